@@ -1,0 +1,36 @@
+# Kinova Gen3, 7 joints. Metres, radians, and quaternions as x, y, z, w.
+mount: {position: [-0.5, -0.1, 0.912]}
+
+# Each joint turns about z. Its origin is in the frame of the joint before it.
+joints:
+  - name: joint_1
+    origin: {position: [0, 0, 0.15643], orientation: [1, 0, 0, -0.00000367321]}
+    home: 0
+  - name: joint_2
+    origin: {position: [0, 0.005375, -0.12838], orientation: [0.707108, 0, 0, 0.707105]}
+    home: 0.65
+    range: [-2.41, 2.41]
+  - name: joint_3
+    origin: {position: [0, -0.21038, -0.006375], orientation: [-0.707108, 0, 0, 0.707105]}
+    home: 0
+  - name: joint_4
+    origin: {position: [0, 0.006375, -0.21038], orientation: [0.707108, 0, 0, 0.707105]}
+    home: 1.89
+    range: [-2.66, 2.66]
+  - name: joint_5
+    origin: {position: [0, -0.20843, -0.006375], orientation: [-0.707108, 0, 0, 0.707105]}
+    home: 0
+  - name: joint_6
+    origin: {position: [0, 0.00017505, -0.10593], orientation: [0.707108, 0, 0, 0.707105]}
+    home: 0.6
+    range: [-2.23, 2.23]
+  - name: joint_7
+    origin: {position: [0, -0.10593, -0.00017505], orientation: [-0.707108, 0, 0, 0.707105]}
+    home: -1.5707963267948966
+hand: {position: [0, 0, -0.065], orientation: [0.707105, -0.707108, 0, 0]}
+
+simulation:
+  model: robots/kinova3/robot.xml  # among robosuite's assets
+  armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]
+  damping: [0.1, 0.1, 0.1, 0.1, 0.1, 0.01, 0.01]
+  friction: [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1]

@@ -1,0 +1,40 @@
+# KUKA LBR iiwa 7. Metres, radians, and quaternions as x, y, z, w.
+mount: {position: [-0.5, -0.1, 0.912]}
+
+# Each joint turns about z. Its origin is in the frame of the joint before it.
+joints:
+  - name: lbr_A1
+    origin: {position: [0, 0, 0.15]}
+    home: 0
+    range: [-2.96706, 2.96706]
+  - name: lbr_A2
+    origin: {position: [0, 0, 0.19], orientation: [0, 0.707107, 0.707107, 0]}
+    home: 0.65
+    range: [-2.0944, 2.0944]
+  - name: lbr_A3
+    origin: {position: [0, 0.21, 0], orientation: [0, 0.707107, 0.707107, 0]}
+    home: 0
+    range: [-2.96706, 2.96706]
+  - name: lbr_A4
+    origin: {position: [0, 0, 0.19], orientation: [0.707107, 0, 0, 0.707107]}
+    home: -1.89
+    range: [-2.0944, 2.0944]
+  - name: lbr_A5
+    origin: {position: [0, 0.21, 0], orientation: [0, 0.707107, 0.707107, 0]}
+    home: 0
+    range: [-2.96706, 2.96706]
+  - name: lbr_A6
+    origin: {position: [0, 0.0607, 0.19], orientation: [0.707107, 0, 0, 0.707107]}
+    home: 0.6
+    range: [-2.0944, 2.0944]
+  - name: lbr_A7
+    origin: {position: [0, 0.081, 0.0607], orientation: [0, 0.707107, 0.707107, 0]}
+    home: 0
+    range: [-3.05433, 3.05433]
+hand: {position: [0, 0, 0.044], orientation: [0, 0, 1, 0]}
+
+simulation:
+  model: robots/iiwa/robot.xml  # among robosuite's assets
+  armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]
+  damping: [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1]
+  friction: [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1]

@@ -1,0 +1,40 @@
+# Kinova Jaco j2s7s300. Metres, radians, and quaternions as x, y, z, w.
+mount: {position: [-0.5, -0.1, 0.912]}
+
+# Each joint turns about z. Its origin is in the frame of the joint before it.
+joints:
+  - name: j2s7s300_joint_1
+    origin: {position: [0, 0, 0.15675], orientation: [0, 1, 0, 0]}
+    home: 3.192
+    range: [-6.28319, 6.28319]
+  - name: j2s7s300_joint_2
+    origin: {position: [0, 0.0016, -0.11875], orientation: [0, -0.707107, 0.707107, 0]}
+    home: 3.68
+    range: [0.820305, 5.46288]
+  - name: j2s7s300_joint_3
+    origin: {position: [0, -0.205, 0], orientation: [-0.707107, 0, 0, 0.707107]}
+    home: 0
+    range: [-6.28319, 6.28319]
+  - name: j2s7s300_joint_4
+    origin: {position: [0, 0, -0.205], orientation: [0, 0.707107, 0.707107, 0]}
+    home: 1.17
+    range: [0.523599, 5.75959]
+  - name: j2s7s300_joint_5
+    origin: {position: [0, 0.2073, -0.0114], orientation: [0, -0.707107, 0.707107, 0]}
+    home: 0.05
+    range: [-6.28319, 6.28319]
+  - name: j2s7s300_joint_6
+    origin: {position: [0, 0, -0.10375], orientation: [0, 0.707107, 0.707107, 0]}
+    home: 3.76
+    range: [1.13446, 5.14872]
+  - name: j2s7s300_joint_7
+    origin: {position: [0, 0.10375, 0], orientation: [0, -0.707107, 0.707107, 0]}
+    home: 3.142
+    range: [-6.28319, 6.28319]
+hand: {position: [0, 0, 0], orientation: [1, 0, 0, 0]}
+
+simulation:
+  model: robots/jaco/robot.xml  # among robosuite's assets
+  armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]
+  damping: [0.1, 0.1, 0.1, 0.1, 0.1, 0.01, 0.01]
+  friction: [0.01, 0.01, 0.01, 0.01, 0.01, 0.01, 0.01]

@@ -1,0 +1,34 @@
+"""The rule that turns K values into one choice. Training, evaluation and the node all use it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from maxfollow_ros.arrays import Floats, Ints
+from maxfollow_ros.files import Schema
+
+NOBODY = -1  # the incumbent before an episode's first choice
+
+# Observations (N, O) and steps (N,) to the value of each constituent (N, K).
+Values = Callable[[Floats, Ints], Floats]
+
+
+class SwitchingRule(Schema):
+    """Every `hold` steps, follow the constituent with the highest value.
+
+    The incumbent stays unless another leads it by more than `margin`, the paper's beta. So it wins
+    ties; among the others, the first in the list does.
+    """
+
+    hold: PositiveInt = 1
+    margin: NonNegativeFloat = 0.0
+    only: NonNegativeInt | None = None  # follow this one throughout: switching did not beat it
+
+    def choose(self, values: Floats, steps: Ints, incumbents: Ints) -> Ints:
+        """The constituent to follow in each of N episodes."""
+        if self.only is not None:
+            return np.full(len(values), self.only)
+        lead = values.max(axis=1) - values[np.arange(len(values)), incumbents]
+        stays = (incumbents != NOBODY) & ((steps % self.hold != 0) | (lead <= self.margin))
+        return np.where(stays, incumbents, values.argmax(axis=1))

@@ -1,0 +1,89 @@
+"""The K value networks, as one batched computation."""
+
+import itertools
+from typing import Literal
+
+import torch
+from pydantic import PositiveInt
+from torch import nn
+
+from maxfollow_ros.arrays import Floats, Ints
+from maxfollow_ros.ensemble.features import feature_count, features
+from maxfollow_ros.errors import InputError
+from maxfollow_ros.files import Schema
+from maxfollow_ros.task_spec import TaskSpec
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def resolve_device(device: Device) -> torch.device:
+    """`auto` is the GPU if there is one."""
+    if device == "cpu" or (device == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        raise InputError("device is 'cuda', but torch finds no GPU: use 'cpu' or 'auto'")
+    return torch.device("cuda")
+
+
+class Widths(Schema):
+    """Hidden layers: those that all K networks share, then those that each has to itself."""
+
+    shared: tuple[PositiveInt, ...] = (128, 128)
+    own: tuple[PositiveInt, ...] = (32,)
+
+
+class ValueNetworks(nn.Module):
+    """A time-aware value network for each of K constituents.
+
+    Only differences between values decide a choice. So the networks share their first layers and
+    a baseline: an error in what the constituents have in common then moves all K values alike.
+    """
+
+    centre: torch.Tensor
+    spread: torch.Tensor
+    unit: torch.Tensor
+
+    def __init__(self, task: TaskSpec, count: int, widths: Widths) -> None:
+        super().__init__()
+        self.task, self.count, self.widths = task, count, widths
+        shared = (feature_count(task), *widths.shared)
+        self.register_buffer("centre", torch.zeros(shared[0]))
+        self.register_buffer("spread", torch.ones(shared[0]))
+        self.register_buffer("unit", torch.ones(()))
+        self.shared = nn.ModuleList(itertools.starmap(nn.Linear, itertools.pairwise(shared)))
+        self.baseline = nn.Linear(shared[-1], 1)
+        own = itertools.pairwise((shared[-1], *widths.own, 1))
+        self.own = nn.ModuleList(_StackedLinear(count, *sizes) for sizes in own)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """Features (N, F) to values (N, K)."""
+        common = (inputs - self.centre) / self.spread
+        for layer in self.shared:
+            common = layer(common).relu_()
+        signal = self.own[0](common.expand(self.count, -1, -1))
+        for layer in self.own[1:]:
+            signal = layer(signal.relu_())
+        values: torch.Tensor = self.unit * (self.baseline(common) + signal[..., 0].T)
+        return values
+
+    def inputs(self, observations: Floats, steps: Ints) -> torch.Tensor:
+        """The features of observations, on the networks' device."""
+        return torch.from_numpy(features(self.task, observations, steps)).to(self.centre.device)
+
+    @torch.inference_mode()
+    def values(self, observations: Floats, steps: Ints) -> Floats:
+        """Observations (N, O) at steps (N,) to values (N, K)."""
+        return self.forward(self.inputs(observations, steps)).cpu().numpy()
+
+
+class _StackedLinear(nn.Module):
+    """K independent linear layers: (K, N, inputs) to (K, N, outputs)."""
+
+    def __init__(self, count: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        bound = inputs**-0.5
+        self.weight = nn.Parameter(torch.empty(count, inputs, outputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.zeros(count, 1, outputs))
+
+    def forward(self, signal: torch.Tensor) -> torch.Tensor:
+        return torch.baddbmm(self.bias, signal, self.weight)

@@ -1,0 +1,64 @@
+"""Finding the package's data, and reading YAML into typed classes."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+import yaml
+
+from maxfollow_ros.errors import InputError
+
+MAX_YAML_BYTES = 1_000_000
+
+# The folder with config/, launch/ and models/: a checkout, or share/ under the install prefix.
+SHARE = next(
+    folder
+    for parent in Path(__file__).resolve().parents
+    for folder in (parent / "share" / "maxfollow_ros", parent)
+    if (folder / "package.xml").is_file()
+)
+
+
+class Schema(pydantic.BaseModel):
+    """Base of everything read from YAML: immutable, finite, and with no unknown keys."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+    )
+
+
+SchemaT = TypeVar("SchemaT", bound=Schema)
+
+
+def read_yaml(path: Path, schema: type[SchemaT]) -> SchemaT:
+    """Read and validate a YAML file."""
+    return validate(parse_yaml(path), schema, source=str(path))
+
+
+def parse_yaml(path: Path) -> Any:
+    """Read a YAML file as plain data."""
+    try:
+        if path.stat().st_size > MAX_YAML_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_YAML_BYTES:,} bytes")
+        with path.open("rb") as file:
+            return yaml.load(file, yaml.CSafeLoader)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def validate(data: Any, schema: type[SchemaT], source: str) -> SchemaT:
+    """Check plain data against a schema. `source` says in the message where it came from."""
+    try:
+        return schema.model_validate(data)
+    except pydantic.ValidationError as error:
+        problems = "; ".join(_describe(problem) for problem in error.errors()[:3])
+        raise InputError(f"{source}: {problems}") from error
+
+
+def _describe(problem: Any) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"unknown key '{key}'"
+    return f"{key}: {problem['msg']}" if key else problem["msg"]

@@ -1,0 +1,109 @@
+"""Assembling a task's MuJoCo model from robosuite's arms and the task's parts."""
+
+import importlib.metadata
+from collections.abc import Iterable
+from pathlib import Path
+
+import mujoco
+import numpy as np
+
+from maxfollow_ros.arm.profile import ArmProfile, load_arm
+from maxfollow_ros.errors import InputError
+from maxfollow_ros.sim.composuite.tasks import Shape, Task, load_parts
+
+# Later releases changed the Panda's collision meshes and moved the Gen3's hand.
+ROBOSUITE_VERSION = "1.4.0"
+
+_VISUAL_GROUP = 1
+_OBJECT_DAMPING = 0.0005
+
+
+def build_scene(task: Task, *, visual: bool = False) -> mujoco.MjSpec:
+    """The task's scene. `qpos` is 7 arm joints, 2 fingers, then the object's free joint.
+
+    Args:
+        task: What to build.
+        visual: Whether to keep the meshes that are only for looking at, which are slow to load.
+    """
+    parts = load_parts()
+    scene = _mounted_arm(load_arm(task.arm), visual)
+    _add_shapes(scene.worldbody, parts.furniture + parts.objectives[task.objective].shapes)
+
+    obstacle = parts.obstacles[task.obstacle]
+    if obstacle.pose:
+        frame = scene.worldbody.add_frame(
+            pos=obstacle.pose.position, quat=np.roll(obstacle.pose.orientation, 1)
+        )
+        _add_shapes(frame, obstacle.shapes)
+
+    item = parts.objects[task.object]
+    body = scene.worldbody.add_body(
+        name="object",
+        mass=item.mass,
+        ipos=item.centre_of_mass,
+        inertia=item.inertia,
+        explicitinertial=True,
+    )
+    body.add_joint(type=mujoco.mjtJoint.mjJNT_FREE, damping=_OBJECT_DAMPING)
+    _add_shapes(body, item.shapes)
+
+    scene.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    scene.option.impratio = 20
+    scene.option.density = 1.2
+    scene.option.viscosity = 2e-5
+    return scene
+
+
+def _mounted_arm(arm: ArmProfile, visual: bool) -> mujoco.MjSpec:
+    scene = _load_robosuite_model(arm.simulation.model, visual)
+    scene.body("base").pos = arm.mount.position
+    for index, joint in enumerate(scene.joints):
+        joint.armature = arm.simulation.armature[index]
+        joint.damping[0] = arm.simulation.damping[index]
+        joint.frictionloss = arm.simulation.friction[index]
+    gripper = _load_robosuite_model("grippers/rethink_gripper.xml", visual)
+    gripper.delete(gripper.body("eef"))  # held only sites
+    scene.attach(gripper, prefix="gripper/", frame=scene.body("right_hand").add_frame())
+    return scene
+
+
+def _load_robosuite_model(name: str, visual: bool) -> mujoco.MjSpec:
+    spec = mujoco.MjSpec.from_file(str(_robosuite_assets() / name))
+    # robosuite's files take these two from a base file.
+    spec.compiler.degree = False
+    spec.compiler.inertiagrouprange = (0, 0)
+    unused = [*spec.sensors, *spec.cameras, *spec.sites]
+    if not visual:
+        unused += [geom for geom in spec.geoms if geom.group == _VISUAL_GROUP]
+        colliding = {geom.meshname for geom in spec.geoms if geom.group != _VISUAL_GROUP}
+        unused += [mesh for mesh in spec.meshes if mesh.name not in colliding]
+    for element in unused:
+        spec.delete(element)
+    return spec
+
+
+def _robosuite_assets() -> Path:
+    """Located without importing robosuite, whose code does not run on MuJoCo 4."""
+    found = next(iter(importlib.metadata.distributions(name="robosuite")), None)
+    if found is None or found.version != ROBOSUITE_VERSION:
+        raise InputError(
+            f"the arm models come from robosuite {ROBOSUITE_VERSION}, but "
+            f"{found.version if found else 'none'} is installed: "
+            f"run `pip install robosuite=={ROBOSUITE_VERSION}`"
+        )
+    return Path(str(found.locate_file("robosuite/models/assets")))
+
+
+def _add_shapes(parent: mujoco.MjsBody | mujoco.MjsFrame, shapes: Iterable[Shape]) -> None:
+    for shape in shapes:
+        geom = parent.add_geom(
+            type=getattr(mujoco.mjtGeom, f"mjGEOM_{shape.type.upper()}"),
+            size=(*shape.size, 0)[:3],
+            pos=shape.pos,
+        )
+        if shape.rough:
+            geom.friction = (1, 1, 1)
+        if shape.hard:
+            geom.solref = (0.001, 1)
+            geom.solimp = (0.99, 0.99, 0.01, 0.5, 2)
+            geom.condim = 4

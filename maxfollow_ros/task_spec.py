@@ -1,0 +1,17 @@
+"""What a simulator says about its task, and a bundle remembers of it."""
+
+from pydantic import PositiveFloat, PositiveInt
+
+from maxfollow_ros.arm.profile import Cell
+from maxfollow_ros.files import Schema
+
+
+class TaskSpec(Schema):
+    """The shape of a task. With a `cell`, observations are those of `arm.observation`."""
+
+    name: str
+    observation_size: PositiveInt
+    action_size: PositiveInt
+    horizon: PositiveInt  # steps in an episode
+    control_period: PositiveFloat = 1.0  # seconds in a step
+    cell: Cell | None = None
