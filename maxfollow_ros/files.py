@@ -23,7 +23,12 @@ class Schema(pydantic.BaseModel):
     """Base of everything read from YAML: immutable, finite, and with no unknown keys."""
 
     model_config = pydantic.ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
     )
 
 
@@ -53,8 +58,12 @@ def validate(data: Any, schema: type[SchemaT], source: str) -> SchemaT:
     try:
         return schema.model_validate(data)
     except pydantic.ValidationError as error:
-        problems = "; ".join(_describe(problem) for problem in error.errors()[:3])
-        raise InputError(f"{source}: {problems}") from error
+        raise InputError(f"{source}: {describe_problems(error)}") from error
+
+
+def describe_problems(error: pydantic.ValidationError) -> str:
+    """The first few problems, on one line."""
+    return "; ".join(_describe(problem) for problem in error.errors()[:3])
 
 
 def _describe(problem: Any) -> str:

@@ -1,0 +1,1 @@
+"""An arm without ROS: its profile, its kinematics, and the observation of it."""

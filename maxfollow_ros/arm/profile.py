@@ -5,7 +5,6 @@ import math
 
 import numpy as np
 
-
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE, Schema, read_yaml
@@ -34,6 +33,12 @@ class Joint(Schema):
     origin: Pose
     home: float
     range: tuple[float, float] = (-math.inf, math.inf)
+
+    @property
+    def usual_angle(self) -> float:
+        """A first reading of the joint is taken to lie within half a turn of this."""
+        low, high = self.range
+        return (low + high) / 2 if high - low < math.tau else self.home
 
 
 class Dynamics(Schema):

@@ -31,7 +31,9 @@ class Steering:
 
     def __call__(self, observations: Floats, targets: Floats) -> Floats:
         """Joint actions (N, 7) within [-1, 1], towards hand poses (N, 7)."""
-        angles = np.arctan2(observations[:, at.SINES : at.SPEEDS], observations[:, at.COSINES : at.SINES])
+        angles = np.arctan2(
+            observations[:, at.SINES : at.SPEEDS], observations[:, at.COSINES : at.SINES]
+        )
         jacobians, errors = np.empty((len(angles), JOINTS, 6)), np.empty((len(angles), 6))
         _linearise(self._chain, angles, observations, targets, jacobians, errors)
         gram = jacobians.mT @ jacobians + _DAMPING**2 * np.eye(6)
@@ -42,7 +44,12 @@ class Steering:
 
 @kernel
 def _linearise(
-    chain: Floats, angles: Floats, observations: Floats, targets: Floats, jacobians: Floats, errors: Floats
+    chain: Floats,
+    angles: Floats,
+    observations: Floats,
+    targets: Floats,
+    jacobians: Floats,
+    errors: Floats,
 ) -> None:
     for row in range(len(angles)):
         hand, goal = frame_at(observations[row], at.HAND), frame_at(targets[row], 0)

@@ -1,0 +1,1 @@
+"""What gets deployed: constituents, value networks, the switching rule and the bundle."""

@@ -28,7 +28,7 @@ class Constituents:
 
     def act(self, observations: Floats, choices: Ints) -> Floats:
         """For each observation, the action of the constituent chosen for it."""
-        actions = np.empty((len(observations), self.task.action_size))
+        actions = np.empty((len(observations), self.task.action_size), np.float32)
         for choice in np.flatnonzero(np.bincount(choices)):
             rows = choices == choice
             actions[rows] = self.policies[choice](observations[rows])

@@ -68,7 +68,7 @@ def _arm_features(observations: Floats, out: Floats) -> None:
 def _both_scales(offset: Vector) -> tuple[float, ...]:
     """An offset, and a close-up of it: a grasp is decided within millimetres."""
     x, y, z = scale(offset, 1 / _CLOSE)
-    return scale(offset, 1 / _REACH) + (math.tanh(x), math.tanh(y), math.tanh(z))  # noqa: RUF005
+    return scale(offset, 1 / _REACH) + (math.tanh(x), math.tanh(y), math.tanh(z))
 
 
 @kernel

@@ -71,7 +71,9 @@ def _read_layers(tensors: Mapping[str, torch.Tensor], source: str) -> list[tuple
         raise InputError(f"{source} does not hold a whole actor network") from error
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise InputError(f"{source} has weights that are NaN or infinite")
-    return [(weight.contiguous().numpy(force=True), bias.numpy(force=True)) for weight, bias in layers]
+    return [
+        (weight.contiguous().numpy(force=True), bias.numpy(force=True)) for weight, bias in layers
+    ]
 
 
 @kernel

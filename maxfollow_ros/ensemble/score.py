@@ -18,6 +18,9 @@ class Score(Schema):
     episodes: int
     unstable: int = 0  # further episodes, left out because the simulation broke down
 
+    def __str__(self) -> str:
+        return f"success {self.success:.2f}, return {self.mean_return:.0f}"
+
     @classmethod
     def of(cls, returns: Floats, successes: Bools, unstable: int = 0) -> "Score":
         """Summarise one return and one outcome for each episode."""
@@ -30,3 +33,10 @@ class Score(Schema):
             episodes=len(returns),
             unstable=unstable,
         )
+
+
+class Scores(Schema):
+    """An ensemble beside its constituents, on the same seeds."""
+
+    ensemble: Score
+    constituents: dict[str, Score]

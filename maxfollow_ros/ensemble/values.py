@@ -1,19 +1,16 @@
 """The K value networks, as one batched computation."""
 
 import itertools
-from typing import Literal
 
 import torch
-from pydantic import PositiveInt
 from torch import nn
 
 from maxfollow_ros.arrays import Floats, Ints
 from maxfollow_ros.ensemble.features import feature_count, features
+from maxfollow_ros.ensemble.manifest import Widths
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.files import Schema
+from maxfollow_ros.settings import Device
 from maxfollow_ros.task_spec import TaskSpec
-
-Device = Literal["auto", "cpu", "cuda"]
 
 
 def resolve_device(device: Device) -> torch.device:
@@ -23,13 +20,6 @@ def resolve_device(device: Device) -> torch.device:
     if not torch.cuda.is_available():
         raise InputError("device is 'cuda', but torch finds no GPU: use 'cpu' or 'auto'")
     return torch.device("cuda")
-
-
-class Widths(Schema):
-    """Hidden layers: those that all K networks share, then those that each has to itself."""
-
-    shared: tuple[PositiveInt, ...] = (128, 128)
-    own: tuple[PositiveInt, ...] = (32,)
 
 
 class ValueNetworks(nn.Module):

@@ -77,7 +77,12 @@ class Broadphase(NamedTuple):
         columns = ("geom1", "geom2", "dim", "friction", "solref", "solimp")
         active = PairTable(*(getattr(model, f"pair_{column}") for column in columns))
         box = model.geom_aabb.copy()
-        box[model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE] = (0, 0, -_FLOOR_DEPTH, *[_FLOOR_DEPTH] * 3)
+        box[model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE] = (
+            0,
+            0,
+            -_FLOOR_DEPTH,
+            *[_FLOOR_DEPTH] * 3,
+        )
         return cls(
             every=PairTable(*(column.copy() for column in active)),
             active=active,
@@ -104,7 +109,10 @@ def find_near(phase: Broadphase, reach: float) -> int:
             bounds[geom, 3 + axis] = dot((abs(x), abs(y), abs(z)), vector_at(box, 3))
     count = 0
     for pair in range(len(phase.near)):
-        a, b = bounds[np.uint32(phase.every.first[pair])], bounds[np.uint32(phase.every.second[pair])]
+        a, b = (
+            bounds[np.uint32(phase.every.first[pair])],
+            bounds[np.uint32(phase.every.second[pair])],
+        )
         gap = max(
             abs(a[0] - b[0]) - a[3] - b[3],
             abs(a[1] - b[1]) - a[4] - b[4],
@@ -174,7 +182,9 @@ def _to_world(r: Floats, local: Floats) -> Vector:
 
 
 @kernel
-def _gap_along(axes: Axes, size: Vector, offset: Vector, other: Axes, other_size: Vector, cylinder: bool) -> float:
+def _gap_along(
+    axes: Axes, size: Vector, offset: Vector, other: Axes, other_size: Vector, cylinder: bool
+) -> float:
     return max(
         abs(dot(axes[0], offset)) - size[0] - _extent(axes[0], other, other_size, cylinder),
         abs(dot(axes[1], offset)) - size[1] - _extent(axes[1], other, other_size, cylinder),

@@ -14,7 +14,9 @@ from maxfollow_ros.sim.composuite.tasks import Shape, Task, load_parts
 # Later releases changed the Panda's collision meshes and moved the Gen3's hand.
 ROBOSUITE_VERSION = "1.4.0"
 
-_VISUAL_GROUP = 1
+_VISUAL_GROUP, _PARTS_GROUP = 1, 2
+_FURNITURE_COLOUR, _OBSTACLE_COLOUR = (0.72, 0.66, 0.56, 1), (0.35, 0.5, 0.7, 0.7)
+_OBJECT_COLOUR = (0.85, 0.15, 0.12, 1)
 _OBJECT_DAMPING = 0.0005
 
 
@@ -27,14 +29,16 @@ def build_scene(task: Task, *, visual: bool = False) -> mujoco.MjSpec:
     """
     parts = load_parts()
     scene = _mounted_arm(load_arm(task.arm), visual)
-    _add_shapes(scene.worldbody, parts.furniture + parts.objectives[task.objective].shapes)
+    furniture = parts.furniture + parts.objectives[task.objective].shapes
+    _add_shapes(scene.worldbody, furniture, _FURNITURE_COLOUR)
+    scene.worldbody.add_light(pos=(1, -0.6, 3), dir=(-1, 0.6, -2.5), diffuse=(0.6, 0.6, 0.6))
 
     obstacle = parts.obstacles[task.obstacle]
     if obstacle.pose:
         frame = scene.worldbody.add_frame(
             pos=obstacle.pose.position, quat=np.roll(obstacle.pose.orientation, 1)
         )
-        _add_shapes(frame, obstacle.shapes)
+        _add_shapes(frame, obstacle.shapes, _OBSTACLE_COLOUR)
 
     item = parts.objects[task.object]
     body = scene.worldbody.add_body(
@@ -45,7 +49,7 @@ def build_scene(task: Task, *, visual: bool = False) -> mujoco.MjSpec:
         explicitinertial=True,
     )
     body.add_joint(type=mujoco.mjtJoint.mjJNT_FREE, damping=_OBJECT_DAMPING)
-    _add_shapes(body, item.shapes)
+    _add_shapes(body, item.shapes, _OBJECT_COLOUR)
 
     scene.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     scene.option.impratio = 20
@@ -94,12 +98,16 @@ def _robosuite_assets() -> Path:
     return Path(str(found.locate_file("robosuite/models/assets")))
 
 
-def _add_shapes(parent: mujoco.MjsBody | mujoco.MjsFrame, shapes: Iterable[Shape]) -> None:
+def _add_shapes(
+    parent: mujoco.MjsBody | mujoco.MjsFrame, shapes: Iterable[Shape], colour: tuple[float, ...]
+) -> None:
     for shape in shapes:
         geom = parent.add_geom(
             type=getattr(mujoco.mjtGeom, f"mjGEOM_{shape.type.upper()}"),
             size=(*shape.size, 0)[:3],
             pos=shape.pos,
+            rgba=colour,
+            group=_PARTS_GROUP,
         )
         if shape.rough:
             geom.friction = (1, 1, 1)

@@ -14,8 +14,7 @@ from maxfollow_ros.arm.profile import JOINTS, Cell, Pose, load_arm
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.sim.composuite import engine, rewards
-from maxfollow_ros.sim.composuite.broadphase import compile_with_pairs
-from maxfollow_ros.sim.composuite.physics import CONTROL_PERIOD, Physics, configure
+from maxfollow_ros.sim.composuite.physics import CONTROL_PERIOD, GRADES, Physics
 from maxfollow_ros.sim.composuite.scene import build_scene
 from maxfollow_ros.sim.composuite.stepping import STATE_SIZE, Workspace, advance
 from maxfollow_ros.sim.composuite.tasks import ELEMENTS, Task, load_parts
@@ -31,7 +30,7 @@ def describe(task: Task) -> TaskSpec:
     """The shape of a task, without building its model."""
     parts = load_parts()
     x, y, z = parts.objectives[task.objective].goal
-    goal = Pose(position=(x, y, z + parts.objects[task.object].rest_offset))
+    goal = Pose(position=(x, y, round(z + parts.objects[task.object].rest_offset, 9)))
     return TaskSpec(
         name=task.name,
         observation_size=OBSERVATION_SIZE,
@@ -53,15 +52,18 @@ class CompoSuite:
         threads: How many to step on; by default one for each core.
     """
 
-    def __init__(self, task: str, physics: Physics = "reference", threads: int | None = None) -> None:
+    def __init__(
+        self, task: str, physics: Physics = "reference", threads: int | None = None
+    ) -> None:
         self.task = Task.parse(task)
         self.spec = describe(self.task)
         assert self.spec.cell
         self.observe = Observer(self.spec.cell)
         self._objective = ELEMENTS["objective"].index(self.task.objective)
 
-        model = compile_with_pairs(build_scene(self.task))
-        self._servo = configure(model, physics)
+        if physics not in GRADES:
+            raise InputError(f"unknown physics '{physics}': choose from {', '.join(GRADES)}")
+        model, self._servo = GRADES[physics](build_scene(self.task))
         # Each thread edits its model's pair table, so they cannot share one.
         models = [copy.copy(model) for _ in range(threads or len(os.sched_getaffinity(0)))]
         self._engines = [(own, mujoco.MjData(own)) for own in models]
@@ -70,7 +72,7 @@ class CompoSuite:
         self._pool = ThreadPoolExecutor(len(models))
         engine.stop_profiling()
 
-    def reset(self, seeds: Iterable[int]) -> Floats:
+    def reset(self, seeds: Iterable[int | np.random.Generator]) -> Floats:
         """The arm at home and the object upright, at a place that each seed decides."""
         places = [self._place_object(np.random.default_rng(seed)) for seed in seeds]
         states = np.zeros((len(places), STATE_SIZE))

@@ -10,6 +10,7 @@ from maxfollow_ros.arm.observation import READ_OBJECT, READ_SPEEDS
 from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.arrays import Bools, Floats, Ints
 from maxfollow_ros.compiled import kernel
+from maxfollow_ros.errors import InputError
 from maxfollow_ros.sim.composuite import engine
 from maxfollow_ros.sim.composuite.broadphase import (
     Broadphase,
@@ -35,6 +36,16 @@ _SPEED_LIMIT = 50.0  # m/s; ten times that of an object that falls to the floor
 _LEFT, _RIGHT, _PAD = 1, 2, 4  # a grasp is a touch from both sides, with a pad
 
 
+def make_state(qpos: Floats, qvel: Floats, grip_target: float) -> Floats:
+    """A state from MuJoCo's own coordinates."""
+    if (np.shape(qpos), np.shape(qvel)) != ((len(QPOS_ORDER),), (DOFS,)):
+        raise InputError(f"qpos has {len(QPOS_ORDER)} numbers, and qvel has {DOFS}")
+    state: Floats = np.r_[np.take(qpos, QPOS_ORDER), qvel, np.zeros(DOFS), grip_target]
+    if not np.isfinite(state).all():
+        raise InputError("the state holds NaN or infinity")
+    return state
+
+
 class Servo(NamedTuple):
     """The controller's gains, and how often it runs in a control step."""
 
@@ -42,8 +53,8 @@ class Servo(NamedTuple):
     timestep: float
     stiffness: float
     damping: float
-    dry_friction: Floats  # (9,): friction that is applied as a force, not solved as a constraint
-    friction_slope: Floats  # (9,): that force for each unit of speed, until it saturates
+    dry_friction: Floats  # (7,): friction that is applied as a force, not solved as a constraint
+    friction_slope: Floats  # (7,): that force for each unit of speed, until it saturates
 
 
 class Workspace(NamedTuple):
@@ -85,7 +96,9 @@ class Workspace(NamedTuple):
 
 def _levers(model: mujoco.MjModel) -> Floats:
     reach = np.zeros(model.nbody)  # from each body's origin, with the chain stretched out
-    np.maximum.at(reach, model.geom_bodyid, np.linalg.norm(model.geom_pos, axis=1) + model.geom_rbound)
+    np.maximum.at(
+        reach, model.geom_bodyid, np.linalg.norm(model.geom_pos, axis=1) + model.geom_rbound
+    )
     for body in range(model.nbody - 1, 0, -1):
         parent = model.body_parentid[body]
         reach[parent] = max(reach[parent], reach[body] + np.linalg.norm(model.body_pos[body]))
@@ -131,12 +144,17 @@ def advance(
 
 @kernel
 def _simulate(space: Workspace, servo: Servo, action: Floats, grip_target: float) -> float:
-    """`mj_step` stage by stage, leaving out the stages that these scenes do not use."""
+    """`mj_step` stage by stage, leaving out the stages that these scenes do not use.
+
+    Returns the new grip target, or NaN if the simulation went unstable.
+    """
     m, d, goal = space.model, space.data, space.scratch[0]
     for joint in range(JOINTS):
         goal[joint] = space.qpos[joint] + _STEP_SIZE * min(max(action[joint], -1.0), 1.0)
     grip_step = _GRIP_RATE * servo.timestep * np.sign(action[JOINTS])
     travel, near_count = math.inf, 0
+    if not _speed(space) < _SPEED_LIMIT:
+        return math.nan
     for _ in range(servo.substeps):
         engine.mj_kinematics(m, d)
         if travel >= _NEAR:
@@ -155,13 +173,20 @@ def _simulate(space: Workspace, servo: Servo, action: Floats, grip_target: float
         engine.mj_fwdAcceleration(m, d)
         engine.mj_fwdConstraint(m, d)
         engine.mj_Euler(m, d)
-        speed = 0.0
-        for dof in range(DOFS):
-            speed += space.lever[dof] * abs(space.qvel[dof])
+        speed = _speed(space)
         if not speed < _SPEED_LIMIT:
             return math.nan
         travel += speed * servo.timestep
     return grip_target
+
+
+@kernel
+def _speed(space: Workspace) -> float:
+    """A bound on how fast any two geoms close in on each other."""
+    speed = 0.0
+    for dof in range(DOFS):
+        speed += space.lever[dof] * abs(space.qvel[dof])
+    return speed
 
 
 @kernel

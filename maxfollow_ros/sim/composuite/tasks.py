@@ -15,6 +15,13 @@ ELEMENTS = {
     "obstacle": ("no_obstacle", "object_wall", "object_door", "goal_wall"),
     "objective": ("pick_and_place", "push", "shelf", "trash_can"),
 }
+# One task for each arm, as the paper pictures them.
+SHOWCASE = (
+    "iiwa-box-no_obstacle-pick_and_place",
+    "jaco-hollow_box-object_door-push",
+    "gen3-plate-goal_wall-trash_can",
+    "panda-dumbbell-object_wall-shelf",
+)
 # Where CompoSuite's own spelling differs by more than letter case and underscores.
 _ORIGINAL_SPELLING = {"kinova3": "gen3", "none": "noobstacle", "pickplace": "pickandplace"}
 
@@ -42,6 +49,12 @@ class Task(NamedTuple):
     def name(self) -> str:
         """The name in our spelling."""
         return "-".join(self)
+
+    def one_hots(self) -> list[bool]:
+        """The 16 numbers that name the task to CompoSuite's multi-task policies."""
+        order = ELEMENTS | {"arm": ("iiwa", "jaco", "panda", "gen3")}
+        axes = ("object", "arm", "obstacle", "objective")
+        return [element in self for axis in axes for element in order[axis]]
 
     def neighbours(self) -> list["Task"]:
         """The nine tasks of the same arm that differ from this one in exactly one element."""

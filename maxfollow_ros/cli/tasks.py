@@ -1,0 +1,29 @@
+"""`maxfollow tasks`."""
+
+import json
+
+from maxfollow_ros.cli.flags import AsJson, parse_flags
+from maxfollow_ros.files import Schema
+from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, ELEMENTS, parse_element
+
+
+class Flags(Schema):
+    """List the tasks, or those that have the given elements."""
+
+    arm: str = ""
+    """iiwa, jaco, gen3 or panda."""
+    object: str = ""
+    """box, dumbbell, plate or hollow_box."""
+    obstacle: str = ""
+    """no_obstacle, object_wall, object_door or goal_wall."""
+    objective: str = ""
+    """pick_and_place, push, shelf or trash_can."""
+    as_json: AsJson = False
+
+
+def main(arguments: list[str]) -> None:
+    """Print one name a line."""
+    flags = parse_flags(Flags, "tasks", arguments)
+    wanted = {parse_element(axis, word) for axis in ELEMENTS if (word := getattr(flags, axis))}
+    names = [task.name for task in ALL_TASKS if wanted <= set(task)]
+    print(json.dumps({"tasks": names}) if flags.as_json else "\n".join(names))

@@ -1,0 +1,36 @@
+"""`maxfollow train`."""
+
+from tqdm import tqdm
+
+from maxfollow_ros.cli.flags import AsJson, parse_flags
+from maxfollow_ros.cli.table import print_scores
+from maxfollow_ros.settings import TrainSettings
+
+
+class Flags(TrainSettings):
+    """Learn a value for each policy, and save the ensemble that follows the best."""
+
+    as_json: AsJson = False
+
+
+def main(arguments: list[str]) -> None:
+    """Train with a progress bar, then print the validation scores."""
+    flags = parse_flags(Flags, "train", arguments)
+
+    from maxfollow_ros import jobs
+
+    with tqdm(total=flags.steps, unit=" steps", unit_scale=True, mininterval=0.5, delay=1) as bar:
+
+        def show(progress: jobs.Progress) -> None:
+            bar.set_postfix_str(str(progress.latest or ""), refresh=False)
+            bar.update(progress.steps_spent - bar.n)
+
+        training = jobs.train(flags, show).training
+        bar.total = bar.n
+    if flags.as_json:
+        print(training.model_dump_json())
+        return
+    print_scores(training.validation, "Validation, on reference physics")
+    if training.unstable_paths:
+        print(f"{training.unstable_paths} rollouts went unstable, and were left out.")
+    print(f"Saved {flags.out}. `maxfollow eval` scores it on fresh episodes.")

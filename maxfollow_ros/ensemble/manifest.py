@@ -1,0 +1,74 @@
+"""`bundle.yaml`: what a bundle says about itself."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, JsonValue, PositiveInt, model_validator
+
+from maxfollow_ros import __version__
+from maxfollow_ros.ensemble.score import Scores
+from maxfollow_ros.ensemble.switching import SwitchingRule
+from maxfollow_ros.errors import InputError
+from maxfollow_ros.files import Schema, parse_yaml, validate
+from maxfollow_ros.task_spec import TaskSpec
+
+FORMAT_VERSION = 1
+MANIFEST, WEIGHTS = "bundle.yaml", "weights.safetensors"
+
+
+class Member(Schema):
+    """A constituent: a built-in skill of that name, or a network in the weights file."""
+
+    name: str
+    kind: Literal["skill", "network"]
+
+
+class Widths(Schema):
+    """Hidden layers: those that all K networks share, then those that each has to itself."""
+
+    shared: tuple[PositiveInt, ...] = (128, 128)
+    own: tuple[PositiveInt, ...] = (32,)
+
+
+class Provenance(Schema):
+    """How a bundle was made. Nothing here changes what it does."""
+
+    settings: dict[str, JsonValue]
+    steps_spent: int
+    unstable_paths: int
+    validation: Scores  # on the episodes that chose this ensemble, so a little optimistic
+    package_version: str = __version__
+
+
+class Manifest(Schema):
+    """The contents of `bundle.yaml`."""
+
+    format_version: int = FORMAT_VERSION
+    task: TaskSpec
+    constituents: tuple[Member, ...] = Field(min_length=1)
+    rule: SwitchingRule
+    widths: Widths
+    weights_sha256: str
+    training: Provenance
+
+    @model_validator(mode="after")
+    def _check_constituents(self) -> "Manifest":
+        if (self.rule.only or 0) >= len(self.constituents):
+            raise ValueError("rule.only is past the last constituent")
+        if len({member.name for member in self.constituents}) < len(self.constituents):
+            raise ValueError("two constituents have one name")
+        return self
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """What a bundle says about itself."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(f"{folder} is not a bundle: it has no {MANIFEST}")
+    data = parse_yaml(path)
+    if isinstance(data, dict) and data.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format_version {data.get('format_version')}, "
+            f"and maxfollow_ros {__version__} reads version {FORMAT_VERSION}"
+        )
+    return validate(data, Manifest, source=str(path))

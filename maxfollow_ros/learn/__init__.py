@@ -1,0 +1,1 @@
+"""Learning the values: MaxIteration, policy iteration, their oracle and their rollouts."""

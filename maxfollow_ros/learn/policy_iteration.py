@@ -1,0 +1,61 @@
+"""Policy iteration, with the constituents as its actions.
+
+MaxIteration learns the value of following constituent k to the end. This learns the value of
+following k for one choice and the switcher after it, so it can take a step that pays only later.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from maxfollow_ros.ensemble.switching import NOBODY, SwitchingRule
+from maxfollow_ros.learn.exploration import explore
+from maxfollow_ros.learn.oracle import Examples, Oracle
+from maxfollow_ros.learn.returns import Objective, accumulate, examples_of
+from maxfollow_ros.learn.rollouts import Paths, Rollouts, switching
+
+_TRACE = 0.7  # lambda: how much a label trusts what happened next, over the fitted values
+_FITS_A_ROUND = 2
+_RECENT_ROUNDS = 4  # new paths branch from the states of these
+
+
+def policy_iteration(
+    rounds: Iterable[tuple[Rollouts, int]],
+    oracle: Oracle,
+    rule: SwitchingRule,
+    experience: Paths,
+    rng: np.random.Generator,
+    objective: Objective = Objective(),
+) -> Iterator[None]:
+    """Improve the switcher of a fitted oracle, yielding after each round.
+
+    Args:
+        rounds: For each round, where to run and how many steps to spend at most.
+        oracle: Holds the values, which come from MaxIteration at first.
+        rule: How values decide.
+        experience: The paths run so far.
+        rng: Draws the episodes and the exploration.
+        objective: What a value measures.
+    """
+    recent = deque([experience], maxlen=_RECENT_ROUNDS)
+    for rollouts, budget in rounds:
+        paths = explore(rollouts, switching(oracle.values, rule), Paths.join(recent), budget, rng)
+        recent.append(paths)
+        experience = Paths.join([experience, paths])
+        for _ in range(_FITS_A_ROUND):
+            oracle.fit(relabel(experience, oracle, objective))
+        yield
+
+
+def relabel(paths: Paths, oracle: Oracle, objective: Objective) -> Examples:
+    """Peng's lambda-return of every choice, under the present values.
+
+    It keeps what followed a choice even where the switcher would now choose otherwise. That errs
+    low, which offsets the optimism of a maximum over fitted values; cutting it off diverges.
+    """
+    best = np.where(paths.ended, 0, oracle.values(paths.observations, paths.steps).max(axis=1))
+    is_last, carried = paths.choices == NOBODY, objective.carried(paths)
+    own = np.where(is_last, best, objective.gains(paths))
+    labels = accumulate(own + carried * (1 - _TRACE) * np.roll(best, -1), carried * _TRACE)
+    return examples_of(paths, labels, ~is_last)

@@ -1,0 +1,115 @@
+"""The conductor node: runs episodes of the simulator under the controller, and tells of them."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.client import Client
+from rclpy.node import Node
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from maxfollow_ros.ensemble.score import Score
+from maxfollow_ros.errors import InputError
+from maxfollow_ros.ros import messages
+from maxfollow_ros.ros.parameters import ConductorSettings
+from maxfollow_ros.ros.runtime import declare_settings, read_settings, run
+
+_POLL_PERIOD = 0.02  # s
+
+
+class Conductor(Node):
+    """Resets the simulator, starts the controller, waits for the outcome, and so on.
+
+    Args:
+        tell: Where each line of the account goes; by default the log.
+        check: Called between messages. It raises if waiting has become pointless.
+    """
+
+    def __init__(
+        self,
+        tell: Callable[[str], object] | None = None,
+        check: Callable[[], object] = lambda: None,
+    ) -> None:
+        super().__init__("conductor", automatically_declare_parameters_from_overrides=True)
+        declare_settings(self, ConductorSettings)
+        self.finished = False
+        self.outcomes: list[DiagnosticStatus] = []
+        self._tell, self._check = tell or self.get_logger().info, check
+        self._leader = ""
+        self._reset = self.create_client(Trigger, "simulator/reset")
+        self._start = self.create_client(Trigger, "controller/start")
+        self._stop = self.create_client(Trigger, "controller/stop")
+        self.create_subscription(String, "controller/choice", self._on_choice, messages.RELIABLE)
+        self.create_subscription(
+            DiagnosticStatus, "controller/status", self._on_status, messages.LATCHED
+        )
+        self.create_subscription(
+            DiagnosticStatus, "simulator/episode", self._on_outcome, messages.LATCHED
+        )
+        self._script = self._conduct(read_settings(self, ConductorSettings).episodes)
+        self.create_timer(_POLL_PERIOD, self._poll)
+
+    def finish(self) -> None:
+        """Leave no episode running."""
+        if not self.finished:
+            self._stop.call_async(Trigger.Request())
+
+    def score(self) -> Score:
+        """The episodes so far."""
+        stable = [messages.read_fields(each) for each in self.outcomes if each.level == each.OK]
+        returns = np.array([float(fields["return"]) for fields in stable])
+        successes = np.array([fields["success"] == "True" for fields in stable])
+        return Score.of(returns, successes, unstable=len(self.outcomes) - len(stable))
+
+    def _poll(self) -> None:
+        self._check()
+        next(self._script, None)
+
+    def _conduct(self, episodes: int) -> Iterator[None]:
+        """Reads as a script; it yields wherever it has to wait."""
+        for number in range(1, episodes + 1):
+            yield from self._call(self._stop)
+            yield from self._call(self._reset)
+            self._leader = ""
+            self._tell(f"Episode {number} of {episodes}")
+            yield from self._call(self._start)
+            while len(self.outcomes) < number:
+                yield
+        yield from self._call(self._stop)
+        self.finished = True
+
+    def _call(self, client: Client) -> Iterator[None]:
+        while not client.service_is_ready():
+            yield
+        answer = client.call_async(Trigger.Request())
+        while not answer.done():
+            yield
+        if not answer.result().success:
+            raise InputError(f"{client.srv_name} refused: {answer.result().message}")
+
+    def _on_choice(self, choice: String) -> None:
+        if choice.data != self._leader:
+            self._leader = choice.data
+            self._tell(f"  leading: {choice.data}")
+
+    def _on_status(self, status: DiagnosticStatus) -> None:
+        if status.level == status.ERROR:
+            raise InputError(f"the controller stopped: {status.message}")
+
+    def _on_outcome(self, outcome: DiagnosticStatus) -> None:
+        self.outcomes.append(outcome)
+        fields = messages.read_fields(outcome)
+        verdict = "success" if fields["success"] == "True" else "no success"
+        if outcome.level == outcome.ERROR:
+            verdict = outcome.message
+        self._tell(f"  {verdict}, return {float(fields['return']):.1f}")
+
+
+def main() -> None:
+    """Run the node."""
+    run(Conductor)
+
+
+if __name__ == "__main__":
+    main()

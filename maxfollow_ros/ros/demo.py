@@ -1,0 +1,35 @@
+"""A whole simulation in a private graph, with the conductor in this process."""
+
+import contextlib
+import sys
+from collections.abc import Callable
+
+from maxfollow_ros.ensemble.score import Score
+from maxfollow_ros.errors import InputError
+from maxfollow_ros.ros.conductor import Conductor
+from maxfollow_ros.ros.graph import SimulationSettings, simulation_nodes
+from maxfollow_ros.ros.isolation import private_graph
+from maxfollow_ros.ros.processes import ros_arguments, running
+from maxfollow_ros.ros.runtime import spin
+
+
+def run_demo(settings: SimulationSettings, tell: Callable[[str], object]) -> Score:
+    """Run the episodes, giving `tell` an account of them line by line."""
+    if not settings.episodes:
+        raise InputError("episodes must be at least 1")
+    *nodes, conductor = simulation_nodes(settings)
+    tell(f"Starting the simulator and the controller for {nodes[0].parameters['task']}")
+    with private_graph(), contextlib.ExitStack() as stack:
+        processes = {node.executable: stack.enter_context(running(node)) for node in nodes}
+
+        def check_nodes() -> None:
+            for name, process in processes.items():
+                if process.poll() == 1:  # it has said why
+                    sys.exit(1)
+                if process.returncode is not None:
+                    raise InputError(f"the {name} ended early, with status {process.returncode}")
+
+        conducted = spin(lambda: Conductor(tell, check_nodes), ros_arguments(conductor))
+    if not conducted.finished:
+        raise KeyboardInterrupt
+    return conducted.score()

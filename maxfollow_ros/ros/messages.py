@@ -1,0 +1,72 @@
+"""Conversions between ROS messages and plain values, and the QoS that they travel with."""
+
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
+
+from maxfollow_ros.arm.readings import JointReport, ObjectReport
+
+# Best effort matches any publisher, and a depth of 1 leaves only the newest state to be read.
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+RELIABLE = QoSProfile(depth=10)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def nanoseconds(stamp: Time) -> int:
+    """A stamp as one number."""
+    return int(stamp.sec * 10**9 + stamp.nanosec)
+
+
+def to_stamp(time: int) -> Time:
+    """Nanoseconds as a stamp."""
+    return Time(sec=time // 10**9, nanosec=time % 10**9)
+
+
+def read_joints(message: JointState) -> JointReport:
+    """A joint state's contents."""
+    return JointReport(
+        nanoseconds(message.header.stamp), message.name, message.position, message.velocity
+    )
+
+
+def write_joints(report: JointReport) -> JointState:
+    """The inverse of `read_joints`."""
+    header = Header(stamp=to_stamp(report.stamp))
+    return JointState(
+        header=header, name=report.names, position=report.positions, velocity=report.speeds
+    )
+
+
+def read_object(message: PoseStamped) -> ObjectReport:
+    """A pose's contents."""
+    at, turn = message.pose.position, message.pose.orientation
+    pose = (at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w)
+    return ObjectReport(nanoseconds(message.header.stamp), message.header.frame_id, pose)
+
+
+def write_object(report: ObjectReport) -> PoseStamped:
+    """The inverse of `read_object`."""
+    position = Point(**dict(zip("xyz", report.pose[:3], strict=True)))
+    orientation = Quaternion(**dict(zip("xyzw", report.pose[3:], strict=True)))
+    header = Header(stamp=to_stamp(report.stamp), frame_id=report.frame)
+    return PoseStamped(header=header, pose=Pose(position=position, orientation=orientation))
+
+
+def write_status(
+    name: str, text: str, fields: dict[str, object], fault: bool = False
+) -> DiagnosticStatus:
+    """A line of text with named figures."""
+    return DiagnosticStatus(
+        level=DiagnosticStatus.ERROR if fault else DiagnosticStatus.OK,
+        name=name,
+        message=text,
+        values=[KeyValue(key=key, value=str(value)) for key, value in fields.items()],
+    )
+
+
+def read_fields(status: DiagnosticStatus) -> dict[str, str]:
+    """A status's named figures."""
+    return {pair.key: pair.value for pair in status.values}

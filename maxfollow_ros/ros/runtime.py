@@ -1,0 +1,83 @@
+"""What every node shares: typed parameters, and a main loop that ends cleanly."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import Protocol, TypeVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from maxfollow_ros.errors import InputError
+from maxfollow_ros.files import Schema, SchemaT, validate
+
+_ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
+
+def declare_settings(node: Node, schema: type[Schema]) -> None:
+    """Declare a parameter for each field that the user has not set.
+
+    The node must declare its overrides automatically, so that `read_settings` sees a misspelt one.
+    """
+    for name, field in schema.model_fields.items():
+        if not node.has_parameter(name):
+            descriptor = ParameterDescriptor(
+                description=field.description or "", dynamic_typing=True
+            )
+            default = None if field.is_required() or field.default == () else field.default
+            node.declare_parameter(name, default, descriptor)
+
+
+def read_settings(node: Node, schema: type[SchemaT]) -> SchemaT:
+    """The node's parameters as they are now, validated."""
+    given = {
+        name: parameter.value
+        for name, parameter in node.get_parameters_by_prefix("").items()
+        if parameter.value is not None and not name.startswith(_ROS_OWN_PARAMETERS)
+    }
+    return validate(given, schema, source=f"parameters of {node.get_name()}")
+
+
+class Program(Protocol):
+    """A node that can end by itself, and can be asked to."""
+
+    @property
+    def finished(self) -> bool:
+        """Whether it has nothing more to do."""
+
+    def finish(self) -> None:
+        """Do what must be done while messages can still be sent. It may raise `InputError`."""
+
+
+ProgramT = TypeVar("ProgramT", bound=Program)
+
+
+def spin(make_node: Callable[[], ProgramT], arguments: list[str] | None = None) -> ProgramT:
+    """Run a node until it finishes, or until SIGINT or SIGTERM."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: signals.append(number))
+    # rclpy's own handlers would shut the context down before a last command could be published.
+    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node, executor = make_node(), SingleThreadedExecutor()
+        executor.add_node(node)
+        try:
+            while not (signals or node.finished):
+                executor.spin_once(timeout_sec=0.1)
+        finally:
+            node.finish()
+        return node
+    finally:
+        rclpy.shutdown()
+
+
+def run(make_node: Callable[[], Program]) -> None:
+    """The whole life of a node's process."""
+    try:
+        spin(make_node)
+    except InputError as error:
+        sys.exit(f"error: {error}")
