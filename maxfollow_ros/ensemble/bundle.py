@@ -81,8 +81,13 @@ def check_destination(folder: Path, overwrite: bool) -> None:
 def save_bundle(bundle: Bundle, folder: Path, overwrite: bool = False) -> None:
     """Write a bundle beside its place, then move it in: a reader never sees half of one."""
     check_destination(folder, overwrite)
-    files = _serialise(bundle)
-    folder = folder.resolve()
+    try:
+        _replace_folder(folder.resolve(), _serialise(bundle))
+    except OSError as error:
+        raise InputError(f"cannot write a bundle to {folder}: {error.strerror}") from error
+
+
+def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
     new, old = staging / "new", staging / "old"

@@ -61,7 +61,10 @@ def spin(make_node: Callable[[], ProgramT], arguments: list[str] | None = None) 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.append(number))
     # rclpy's own handlers would shut the context down before a last command could be published.
-    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # a bad argument or parameter file
+        raise InputError(str(error)) from error
     try:
         node, executor = make_node(), SingleThreadedExecutor()
         executor.add_node(node)

@@ -21,7 +21,12 @@ class TabularMdp:
     """
 
     def __init__(
-        self, transitions: Floats, rewards: Floats, start: Floats, horizon: int, rng: np.random.Generator
+        self,
+        transitions: Floats,
+        rewards: Floats,
+        start: Floats,
+        horizon: int,
+        rng: np.random.Generator,
     ) -> None:
         self.transitions, self.rewards, self.start, self._rng = transitions, rewards, start, rng
         self.spec = TaskSpec(name="tabular", observation_size=1, action_size=1, horizon=horizon)

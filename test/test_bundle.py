@@ -1,0 +1,119 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from maxfollow_ros import jobs
+from maxfollow_ros.ensemble.bundle import load_bundle, save_bundle
+from maxfollow_ros.ensemble.manifest import MANIFEST, WEIGHTS
+from maxfollow_ros.errors import InputError
+from maxfollow_ros.files import SHARE
+from maxfollow_ros.learn.evaluation import score_switching
+from maxfollow_ros.learn.rollouts import Rollouts
+from maxfollow_ros.settings import TrainSettings
+from maxfollow_ros.sim.composuite.simulator import CompoSuite
+
+
+@pytest.fixture
+def folder(shipped, tmp_path):
+    return shutil.copytree(shipped, tmp_path / "my bundle é")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize(
+    "shipped", sorted((SHARE / "models").glob("*-*")), ids=lambda path: path.name
+)
+def test_each_shipped_bundle_solves_its_task(shipped):
+    ensemble = load_bundle(shipped).ensemble
+    rollouts = Rollouts(CompoSuite(shipped.name), ensemble.constituents, ensemble.rule.hold)
+    assert (
+        score_switching(rollouts, ensemble.networks.values, ensemble.rule, range(20)).success
+        >= 0.85
+    )
+
+
+def test_a_bundle_needs_none_of_the_files_it_was_trained_from(simulator, checkpoint, tmp_path):
+    path, _ = checkpoint()
+    settings = TrainSettings(
+        task=simulator.spec.name, policy=(str(path), "reach"), out=tmp_path / "out", steps=3500
+    )
+    trained = jobs.train(settings)
+    path.unlink()
+    loaded = load_bundle(settings.out)
+    seen, choices = simulator.observe(simulator.reset(range(2))), np.arange(2)
+    assert (loaded.training, loaded.ensemble.rule) == (trained.training, trained.ensemble.rule)
+    assert (
+        loaded.ensemble.constituents.act(seen, choices)
+        == trained.ensemble.constituents.act(seen, choices)
+    ).all()
+    assert (
+        loaded.ensemble.networks.values(seen, choices)
+        == trained.ensemble.networks.values(seen, choices)
+    ).all()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("rule:", "colour: red\nrule:", "unknown key 'colour'"),
+        ("rule:", "rule: [", "not valid YAML"),
+        ("format_version: 1", "format_version: 2", "reads version 1"),
+        ("hold: 10,", "hold: 0,", "rule.hold"),
+        ("only: null", "only: 99", "past the last constituent"),
+        ("name: reach", "name: juggle", "skill 'juggle'"),
+        ("arm: iiwa", "arm: ur5", "unknown arm 'ur5'"),
+        ("shared: [", "shared: [999999999, ", "does not fit"),
+        ("rule:", "#" * 10**6 + "\nrule:", "larger than the limit"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_bad_manifest_is_refused_with_the_cause(folder, old, new, message):
+    text = (folder / MANIFEST).read_text()
+    assert old in text
+    (folder / MANIFEST).write_text(text.replace(old, new, 1))
+    with pytest.raises(InputError, match=message):
+        load_bundle(folder)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_manifest_saved_on_windows_reads_the_same(folder, shipped, encoding):
+    (folder / MANIFEST).write_text((folder / MANIFEST).read_text(), encoding, newline="\r\n")
+    assert load_bundle(folder).training == load_bundle(shipped).training
+
+
+def test_damaged_or_missing_weights_are_refused(folder):
+    weights = (folder / WEIGHTS).read_bytes()
+    (folder / WEIGHTS).write_bytes(weights[:-1] + bytes([weights[-1] ^ 1]))
+    with pytest.raises(InputError, match="damaged"):
+        load_bundle(folder)
+    (folder / WEIGHTS).unlink()
+    with pytest.raises(InputError, match="cannot read"):
+        load_bundle(folder)
+
+
+def test_saving_replaces_a_bundle_only_when_told_and_other_files_never(folder):
+    bundle = load_bundle(folder)
+    with pytest.raises(InputError, match="already holds a bundle"):
+        save_bundle(bundle, folder)
+    changed = bundle._replace(training=bundle.training.model_copy(update={"steps_spent": 7}))
+    save_bundle(changed, folder, overwrite=True)
+    assert load_bundle(folder).training.steps_spent == 7
+    (folder / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="not a bundle's"):
+        save_bundle(bundle, folder, overwrite=True)
+
+
+def test_a_full_disk_leaves_the_old_bundle_whole(folder, monkeypatch):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    before = contents(folder)
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(InputError, match="No space left"):
+        save_bundle(load_bundle(folder), folder, overwrite=True)
+    assert contents(folder) == before
+    assert list(folder.parent.iterdir()) == [folder]

@@ -1,0 +1,72 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from maxfollow_ros.ensemble.manifest import WEIGHTS
+from maxfollow_ros.sim.composuite.tasks import SHOWCASE
+
+MAXFOLLOW = Path(sys.executable).with_name("maxfollow")
+TRAIN = f"train --task {SHOWCASE[0]}"
+NO_GPU = pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+
+
+def maxfollow(line, folder):
+    return subprocess.run(
+        [MAXFOLLOW, *line.split()], cwd=folder, capture_output=True, text=True, timeout=300
+    )
+
+
+def test_tasks_are_listed_and_filtered(tmp_path):
+    assert len(maxfollow("tasks", tmp_path).stdout.split()) == 256
+    found = maxfollow("tasks --arm Kinova3 --object plate --obstacle None --json", tmp_path).stdout
+    assert json.loads(found)["tasks"][1::2] == [
+        "gen3-plate-no_obstacle-push",
+        "gen3-plate-no_obstacle-trash_can",
+    ]
+
+
+def test_train_then_eval(tmp_path):
+    trained = maxfollow(f"{TRAIN} --policy reach --policy lift --steps 6000 --out out", tmp_path)
+    assert "ensemble" in trained.stdout and "steps/s" in trained.stderr
+    scores = json.loads(maxfollow("eval out --episodes 2 --json", tmp_path).stdout)
+    assert list(scores["constituents"]) == ["reach", "lift"]
+    assert scores["ensemble"]["success"] == 0 < scores["ensemble"]["return"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train --task iiwa-bax-none-push --out new", "unknown object 'bax'"),
+        (f"{TRAIN} --policy gone.pt --out old --overwrite", "'gone.pt' is neither a file"),
+        (f"{TRAIN} --policy cut.pt --out old --overwrite", "cut.pt is damaged"),
+        (f"{TRAIN} --policy small.pt --out old --overwrite", "maps 10 numbers to 8"),
+        (f"{TRAIN} --out old", "already holds a bundle"),
+        (f"{TRAIN} --out cut.pt/new", "cannot write"),
+        (f"{TRAIN} --out new --steps -5", "steps: Input should be greater than 0"),
+        pytest.param(f"{TRAIN} --out new --device cuda", "no GPU", marks=NO_GPU),
+        ("eval nowhere", "nowhere is not a bundle"),
+        (f"demo --task {SHOWCASE[3]} --bundle old", "for another arm"),
+        ("demo --task iiwa-plate-none-push", "no bundle ships"),
+        ("demo --bundle damaged --json", "is damaged"),
+        pytest.param("demo --device cuda --json", "no GPU", marks=NO_GPU),
+    ],
+)
+def test_a_mistake_gets_one_message_and_changes_nothing(line, cause, tmp_path, shipped, checkpoint):
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    small, _ = checkpoint("small.pt", inputs=10)
+    (tmp_path / "cut.pt").write_bytes(small.read_bytes()[:999])
+    shutil.copytree(shipped, tmp_path / "old")
+    (shutil.copytree(shipped, tmp_path / "damaged") / WEIGHTS).write_text("")
+    before = files()
+    result = maxfollow(line, tmp_path)
+    [message] = [text for text in result.stderr.splitlines() if not text.startswith("Starting")]
+    assert (result.returncode, result.stdout) == (1, "")
+    assert message.startswith("error: ") and cause in message
+    assert files() == before

@@ -1,0 +1,79 @@
+"""The package as pip and colcon install it, used from outside the checkout."""
+
+import importlib.util
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from maxfollow_ros import __version__
+from maxfollow_ros.files import SHARE
+from maxfollow_ros.ros.isolation import private_graph
+from maxfollow_ros.sim.composuite.tasks import SHOWCASE
+
+COMMANDS = {
+    "pip": "pip install --no-deps --no-build-isolation --ignore-installed --prefix install ./src",
+    "colcon": "colcon build --merge-install",
+}
+
+
+@pytest.fixture(scope="module", params=COMMANDS)
+def run(request, tmp_path_factory):
+    """Installs the package, and gives a function that runs a shell line on that copy."""
+    workspace = tmp_path_factory.mktemp(request.param)
+    shutil.copytree(
+        SHARE, workspace / "src", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "runs")
+    )
+    subprocess.run(
+        [sys.executable, "-m", *COMMANDS[request.param].split()], cwd=workspace, check=True
+    )
+    shutil.rmtree(workspace / "src")
+    prefix = workspace / "install"
+    paths = {
+        "PYTHONPATH": [*prefix.glob("lib/python*/site-packages")],
+        "AMENT_PREFIX_PATH": [prefix],
+        "PATH": [prefix / "bin", Path(sys.executable).parent],
+    }
+
+    def run(line):
+        with private_graph():
+            ahead = {
+                name: os.pathsep.join(map(str, [*own, os.environ.get(name, "")]))
+                for name, own in paths.items()
+            }
+            options = {"cwd": workspace, "capture_output": True, "text": True, "timeout": 300}
+            return subprocess.run(line, shell=True, env=os.environ | ahead, **options)
+
+    return run
+
+
+def test_the_two_version_numbers_agree():
+    assert f"<version>{__version__}</version>" in (SHARE / "package.xml").read_text()
+
+
+def test_the_demo_finds_the_installed_bundle(run):
+    share = run("python -c 'from maxfollow_ros.files import SHARE; print(SHARE)'").stdout
+    assert share.strip().endswith("install/share/maxfollow_ros")
+    assert json.loads(run("maxfollow demo --lock-step --json").stdout)["success"] == 1
+
+
+def test_the_nodes_are_where_ros2_run_looks(run):
+    assert "task: Field required" in run("install/lib/maxfollow_ros/simulator").stderr
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("launch_ros"), reason="needs launch_ros")
+def test_the_launch_files(run):
+    launch = "ros2 launch maxfollow_ros"
+    trained = run(
+        f"{launch} train.launch.py task:={SHOWCASE[0]} out:=007 steps:=4e3 policy:=[reach,lift]"
+    )
+    assert "saved 007" in trained.stdout
+    assert "no success, return" in run(f"{launch} sim.launch.py bundle:=007 lock_step:=true").stdout
+    assert (
+        "  success, return" in run(f"{launch} sim.launch.py lock_step:=true namespace:=cell").stdout
+    )
+    assert "unknown arm 'ur5'" in run(f"{launch} sim.launch.py task:=ur5-box-none-push").stdout

@@ -1,0 +1,231 @@
+"""The nodes as processes, over real rclpy on loopback."""
+
+import contextlib
+import json
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState, Joy
+from std_msgs.msg import Float32MultiArray, String
+from std_srvs.srv import Trigger
+from test_pilot import ITEM, JOINTS
+
+from maxfollow_ros.ensemble.bundle import load_bundle
+from maxfollow_ros.learn.evaluation import score_switching
+from maxfollow_ros.learn.rollouts import Rollouts
+from maxfollow_ros.ros import messages
+from maxfollow_ros.ros.graph import NodeSpec
+from maxfollow_ros.ros.isolation import private_graph
+from maxfollow_ros.ros.processes import running
+from maxfollow_ros.sim.composuite.tasks import SHOWCASE
+
+DEMO = [Path(sys.executable).with_name("maxfollow"), "demo"]
+PATIENCE = 120  # s; a first run compiles kernels
+
+
+class Probe:
+    """A node of the test's own."""
+
+    def __init__(self):
+        self.node = rclpy.create_node("probe")
+
+    def listen(self, kind, topic, qos=messages.RELIABLE):
+        heard = []
+        self.node.create_subscription(kind, topic, heard.append, qos)
+        return heard
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline
+            rclpy.spin_once(self.node, timeout_sec=0.02)
+
+    def call(self, name, kind=Trigger, **fields):
+        client = self.node.create_client(kind, name)
+        assert client.wait_for_service(PATIENCE)
+        answer = client.call_async(kind.Request(**fields))
+        self.until(answer.done)
+        return answer.result()
+
+    def transition(self, number):
+        return self.call(
+            "controller/change_state", ChangeState, transition=Transition(id=number)
+        ).success
+
+    def act_as_robot(self):
+        """Publish states at 20 Hz. The dictionary that is returned holds what is sent."""
+        sent = {"joints": JOINTS, "stamp": 0, "advance": 50_000_000}
+        joints = self.node.create_publisher(JointState, "joint_states", 1)
+        item = self.node.create_publisher(PoseStamped, "object_pose", 1)
+
+        def publish():
+            sent["stamp"] += sent["advance"]
+            item.publish(messages.write_object(ITEM._replace(stamp=sent["stamp"])))
+            joints.publish(messages.write_joints(sent["joints"]._replace(stamp=sent["stamp"])))
+
+        self.node.create_timer(0.05, publish)
+        return sent
+
+
+@pytest.fixture
+def probe():
+    with private_graph():
+        rclpy.init()
+        yield Probe()
+        rclpy.shutdown()
+
+
+def moving(actions):
+    return bool(actions) and any(actions[-1].axes)
+
+
+def test_the_controller_moves_only_between_a_start_and_any_kind_of_stop(probe, shipped, ensemble):
+    actions, values = (
+        probe.listen(Joy, "action"),
+        probe.listen(Float32MultiArray, "controller/values"),
+    )
+    choices = probe.listen(String, "controller/choice")
+    statuses = probe.listen(DiagnosticStatus, "controller/status", messages.LATCHED)
+    robot = probe.act_as_robot()
+    settings = {"bundle": str(shipped), "auto_activate": False, "timeout": 2.0}
+    with running(NodeSpec("controller", settings)) as process:
+        assert not probe.call("controller/start").success
+        assert probe.transition(Transition.TRANSITION_CONFIGURE)
+        assert not probe.call("controller/start").success
+        assert probe.transition(Transition.TRANSITION_ACTIVATE)
+        assert not actions
+
+        stops = {
+            "on request": lambda: probe.call("controller/stop"),
+            "NaN": lambda: robot.update(joints=JOINTS._replace(speeds=[math.nan] * 9)),
+            "stale": lambda: robot.update(advance=0),
+            "deactivated": lambda: probe.transition(Transition.TRANSITION_DEACTIVATE),
+            "shutting down": process.terminate,
+        }
+        for reason, stop in stops.items():
+            robot.update(joints=JOINTS, advance=50_000_000)
+            probe.until(lambda since=robot["stamp"]: robot["stamp"] > since)
+            probe.transition(Transition.TRANSITION_ACTIVATE) if reason == "shutting down" else None
+            assert probe.call("controller/start").success
+            probe.until(lambda: moving(actions))
+            stop()
+            probe.until(lambda why=reason: not moving(actions) and why in statuses[-1].message)
+        assert process.wait(PATIENCE) == 0
+    assert choices[0].data == ensemble.constituents.names[values[0].data.index(max(values[0].data))]
+
+
+def test_the_simulator_keeps_time_waits_for_actions_and_resets(probe):
+    clock, states = probe.listen(Clock, "/clock"), probe.listen(JointState, "joint_states")
+    actions = probe.node.create_publisher(Joy, "action", 1)
+    with running(NodeSpec("simulator", {"task": SHOWCASE[0], "seed": 5})):
+        probe.until(lambda: len(states) > 3 and len(clock) > 3 and actions.get_subscription_count())
+        assert (
+            messages.nanoseconds(clock[-1].clock) - messages.nanoseconds(clock[-2].clock)
+            == 50_000_000
+        )
+        assert states[-1].position == states[0].position
+        probe.until(
+            lambda: actions.publish(Joy(axes=[1.0] + [0.0] * 7)) or states[-1].position[0] > 0.02
+        )
+        probe.until(lambda: abs(states[-1].velocity[0]) < 1e-3)  # the last action has lapsed
+        assert [probe.call("simulator/reset").message for _ in range(2)] == ["seed 5", "seed 6"]
+        probe.until(lambda: states[-1].position == states[0].position)
+
+
+def test_the_trainer_saves_a_bundle(probe, tmp_path):
+    settings = {
+        "task": SHOWCASE[0],
+        "out": str(tmp_path / "1: é"),
+        "policy": ["reach", "lift"],
+        "steps": 4000,
+    }
+    with running(NodeSpec("trainer", settings)) as process:
+        assert process.wait(PATIENCE) == 0
+    assert load_bundle(settings["out"]).ensemble.constituents.names == ["reach", "lift"]
+
+
+def test_the_trainer_reports_progress_and_can_be_cancelled(probe, tmp_path):
+    progress = probe.listen(DiagnosticStatus, "trainer/progress", messages.LATCHED)
+    with running(
+        NodeSpec("trainer", {"task": SHOWCASE[0], "out": str(tmp_path / "out")})
+    ) as process:
+        probe.until(lambda: progress and int(messages.read_fields(progress[-1])["steps"]) > 0)
+        assert probe.call("trainer/cancel").success
+        probe.until(lambda: progress[-1].message == "cancelled")
+        assert process.wait(PATIENCE) == 0
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            f"simulator:\n  ros__parameters: {{task: {SHOWCASE[0]}, lockstep: true}}",
+            "unknown key 'lockstep'",
+        ),
+        ("simulator:\n  ros__parameters: {", "Couldn't parse params file"),
+    ],
+)
+def test_a_bad_parameter_file_is_refused(probe, tmp_path, text, message):
+    (tmp_path / "params.yaml").write_text(text)
+    command = [
+        sys.executable,
+        "-m",
+        "maxfollow_ros.ros.simulator",
+        "--ros-args",
+        "--params-file",
+        "params.yaml",
+    ]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=PATIENCE)
+    assert result.returncode == 1 and message in result.stderr and "Traceback" not in result.stderr
+
+
+def test_in_lock_step_the_demo_repeats_an_offline_evaluation(ensemble, simulator):
+    flags = ["--lock-step", "--episodes", "3", "--seed", "40", "--json"]
+    result = subprocess.run(
+        [*DEMO, *flags], capture_output=True, text=True, timeout=PATIENCE, check=True
+    )
+    rollouts = Rollouts(simulator, ensemble.constituents, ensemble.rule.hold)
+    offline = score_switching(rollouts, ensemble.networks.values, ensemble.rule, range(40, 43))
+    assert json.loads(result.stdout) == pytest.approx(offline.model_dump(), abs=1e-6)
+    assert "leading: reach" in result.stderr
+
+
+def udp_addresses(pid):
+    """The local addresses of a process's UDP sockets, in the hexadecimal of /proc."""
+    held = {str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()}
+    rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
+    return {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in held}
+
+
+def is_alive(pid):
+    with contextlib.suppress(OSError):
+        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
+    return False
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_the_demo_stays_on_loopback_and_leaves_no_process_behind(probe, number):
+    with subprocess.Popen(DEMO, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as demo:
+        try:
+            assert any("leading" in line for line in demo.stdout)
+            nodes = Path(f"/proc/{demo.pid}/task/{demo.pid}/children").read_text().split()
+            assert [udp_addresses(pid) for pid in nodes] == [{"0100007F"}] * 2
+            own_domain = f"ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']}"
+            assert own_domain not in Path(f"/proc/{nodes[0]}/environ").read_text().split("\0")
+        finally:
+            demo.send_signal(number)
+        assert "Traceback" not in demo.communicate(timeout=PATIENCE)[1]
+    probe.until(lambda: not any(map(is_alive, nodes)))
