@@ -9,6 +9,13 @@ objects:
     start_z: 0.85
     rest_offset: 0.03
     radius: 0.02
+    grasping:
+      poses:
+        - {position: [0, 0, 0.008], orientation: [0.976, 0, 0.216, 0]}
+        - {position: [0, 0, 0], orientation: [0.707, 0, 0.707, 0]}
+      symmetry: 4
+      width: 0.04
+      region: [[-0.035, -0.035, -0.04], [0.035, 0.035, 0.04]]
     shapes:
       - {size: [0.02, 0.02, 0.03], rough: true}
   dumbbell:
@@ -18,6 +25,12 @@ objects:
     start_z: 0.872
     rest_offset: 0.052
     radius: 0.045
+    grasping:
+      poses:
+        - {position: [-0.005, 0, -0.015], orientation: [0.866, 0, 0.5, 0]}
+      symmetry: 48
+      width: 0.04
+      region: [[-0.03, -0.03, -0.045], [0.03, 0.03, 0.045]]
     shapes:
       - {type: cylinder, size: [0.02, 0.045], rough: true, hard: true}
       - {type: cylinder, size: [0.045, 0.0035], pos: [0, 0, 0.045], rough: true, hard: true}
@@ -30,6 +43,12 @@ objects:
     rest_offset: 0.02
     radius: 0.06
     rim_grasp: true
+    grasping:
+      poses:
+        - {position: [0, 0.045, 0.022], orientation: [0.906, 0, 0, -0.423]}
+      symmetry: 48
+      width: 0.014
+      region: [[-0.065, -0.065, 0], [0.065, 0.065, 0.04]]
     shapes:
       - {size: [0.01, 0.01, 0.02], hard: true}
       - {type: cylinder, size: [0.06, 0.007], pos: [0, 0, 0.02], rough: true, hard: true}
@@ -40,6 +59,13 @@ objects:
     start_z: 0.828
     rest_offset: 0.008
     radius: 0.038
+    grasping:
+      poses:
+        - {position: [0, 0.034, 0.045], orientation: [0.976, 0, 0.216, 0]}
+        - {position: [0, -0.034, 0.045], orientation: [0.976, 0, 0.216, 0]}
+      symmetry: 4
+      width: 0.016
+      region: [[-0.045, -0.045, 0.015], [0.045, 0.045, 0.07]]
     shapes:
       - {size: [0.03, 0.03, 0.008], rough: true}
       - {size: [0.03, 0.008, 0.03], pos: [0, 0.03, 0.03], rough: true}
@@ -56,6 +82,7 @@ obstacles:
     object_y: [-0.385, -0.135]
     pose: {position: [0.00909091, -0.26, 0.925], orientation: [0, 0, 0.707107, 0.707107]}
     radius: 0.1
+    detour: {out: [0.1, -0.1, 1.0], back: [0.18, -0.1, 1.05]}
     shapes:
       - {size: [0.1, 0.005, 0.125], pos: [0, 0, 0.02]}
   object_door:
@@ -63,6 +90,7 @@ obstacles:
     object_y: [-0.385, -0.135]
     pose: {position: [0.00909091, -0.26, 0.925], orientation: [0, 0, 0.707107, 0.707107]}
     radius: 0.07
+    detour: {out: [0.06, -0.22, 1.11], back: [0.2, 0.02, 1.05]}
     shapes:
       - {size: [0.07, 0.005, 0.125], pos: [-0.16, 0, 0.02]}
       - {size: [0.07, 0.005, 0.125], pos: [0.16, 0, 0.02]}
@@ -71,12 +99,14 @@ obstacles:
     object_y: [-0.385, -0.135]
     pose: {position: [0.1, -0.01, 0.94]}
     radius: 0.08
+    detour: {back: [0.21, 0.06, 1.12]}
     shapes:
       - {size: [0.105, 0.005, 0.14], pos: [-0.095, 0, 0.02]}
 
 objectives:
   pick_and_place:
     goal: [0.1, 0.18, 0.8]
+    delivery: {entry: [0.1, 0.13, 0.99], end: [0.1, 0.14, 0.875]}
     shapes:
       - {size: [0.21, 0.01, 0.01], pos: [0.1, -0.01, 0.83]}
       - {size: [0.2, 0.175, 0.02], pos: [0.1, 0.18, 0.8]}
@@ -86,6 +116,7 @@ objectives:
       - {size: [0.01, 0.175, 0.05], pos: [-0.1, 0.18, 0.85]}
   push:
     goal: [0.1, 0.13, 0.8]
+    delivery: {entry: [0.1, 0.13, 0.88], end: [0.1, 0.13, 0.87], ceiling: 0.882}
     shapes:
       - {size: [0.2, 0.175, 0.02], pos: [0.1, 0.13, 0.8]}
       - {size: [0.2, 0.01, 0.05], pos: [0.1, 0.305, 0.85]}
@@ -93,6 +124,7 @@ objectives:
       - {size: [0.01, 0.175, 0.05], pos: [-0.1, 0.13, 0.85]}
   shelf:
     goal: [0.1, 0.23, 0.945]
+    delivery: {entry: [0.1, 0.07, 1.02], end: [0.1, 0.21, 1.01], pointing: [0.5, 0.7, -0.5]}
     shapes:
       - {size: [0.21, 0.01, 0.01], pos: [0.1, -0.01, 0.83]}
       - {size: [0.2, 0.175, 0.02], pos: [0.1, 0.18, 0.8]}
@@ -107,6 +139,7 @@ objectives:
       - {size: [0.2, 0.1, 0.05], pos: [0.1, 0.24, 1.15]}  # doubled in the original: stiffer contacts
   trash_can:
     goal: [0.1, 0.18, 0.83]
+    delivery: {entry: [0.1, 0.18, 1.08], end: [0.1, 0.18, 1.0]}
     shapes:
       - {size: [0.21, 0.01, 0.01], pos: [0.1, -0.01, 0.83]}
       - {size: [0.2, 0.175, 0.02], pos: [0.1, 0.18, 0.8]}

@@ -4,7 +4,7 @@ import functools
 import math
 
 import numpy as np
-
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
@@ -70,12 +70,46 @@ class ArmProfile(Schema):
         return np.array([pose.as_array() for pose in poses])
 
 
+class Grasping(Schema):
+    """How to take hold of an object. Poses and points are in the object's frame."""
+
+    poses: tuple[Pose, ...] = Field(min_length=1)  # of the hand
+    symmetry: PositiveInt  # each pose also serves at this many even turns about z
+    width: PositiveFloat  # m between the pads while they hold it
+    region: tuple[Vector, Vector]  # corners of the box that the hand is in while it holds it
+
+
+class Detour(Schema):
+    """How to get past an obstacle, in the world. The way out runs along +x, and back along +y."""
+
+    out: Vector | None = None  # the empty hand passes this point on its way to the object
+    back: Vector | None = None  # the object passes this point on its way to the goal
+
+
+class Delivery(Schema):
+    """How to bring an object to the goal. Points are the object's, in the world."""
+
+    entry: Vector  # where carrying ends
+    end: Vector  # where placing ends
+    pointing: Vector | None = None  # the direction of the fingers there, if it matters
+    ceiling: float | None = None  # the object is never raised above this
+
+
+class Handling(Schema):
+    """What the built-in skills need to know about a task."""
+
+    grasping: Grasping
+    detour: Detour
+    delivery: Delivery
+
+
 class Cell(Schema):
     """What stands still during a task: the arm's model, the goal and the obstacle."""
 
     arm: str
     goal: Pose
     obstacle: Pose | None = None
+    handling: Handling | None = None
 
 
 @functools.cache

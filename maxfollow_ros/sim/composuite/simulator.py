@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 from maxfollow_ros.arm.observation import OBSERVATION_SIZE, READ_OBJECT, READ_SPEEDS, Observer
-from maxfollow_ros.arm.profile import JOINTS, Cell, Pose, load_arm
+from maxfollow_ros.arm.profile import JOINTS, Cell, Handling, Pose, load_arm
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.sim.composuite import engine, rewards
@@ -30,15 +30,18 @@ _SUBSTEPS_A_THREAD = 24  # waking a thread for fewer costs more than it saves
 def describe(task: Task) -> TaskSpec:
     """The shape of a task, without building its model."""
     parts = load_parts()
-    x, y, z = parts.objectives[task.objective].goal
-    goal = Pose(position=(x, y, z + parts.objects[task.object].rest_offset))
+    item, obstacle = parts.objects[task.object], parts.obstacles[task.obstacle]
+    objective = parts.objectives[task.objective]
+    x, y, z = objective.goal
+    goal = Pose(position=(x, y, z + item.rest_offset))
+    handling = Handling(grasping=item.grasping, detour=obstacle.detour, delivery=objective.delivery)
     return TaskSpec(
         name=task.name,
         observation_size=OBSERVATION_SIZE,
         action_size=JOINTS + 1,
         horizon=HORIZON,
         control_period=CONTROL_PERIOD,
-        cell=Cell(arm=task.arm, goal=goal, obstacle=parts.obstacles[task.obstacle].pose),
+        cell=Cell(arm=task.arm, goal=goal, obstacle=obstacle.pose, handling=handling),
     )
 
 

@@ -5,7 +5,7 @@ import itertools
 import re
 from typing import Literal, NamedTuple
 
-from maxfollow_ros.arm.profile import Pose, Vector
+from maxfollow_ros.arm.profile import Delivery, Detour, Grasping, Pose, Vector
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE, Schema, read_yaml
 
@@ -84,6 +84,7 @@ class Object(Schema):
     rest_offset: float  # from the surface it stands on up to its origin
     radius: float  # clearance when it is placed
     rim_grasp: bool = False  # one finger may hold it by any part, not only by the pad
+    grasping: Grasping
     shapes: tuple[Shape, ...]
 
 
@@ -94,6 +95,7 @@ class Obstacle(Schema):
     object_y: tuple[float, float]
     pose: Pose | None = None
     radius: float = 0
+    detour: Detour = Detour()
     shapes: tuple[Shape, ...] = ()
 
 
@@ -101,6 +103,7 @@ class Objective(Schema):
     """The goal on its surface, and the furniture around it."""
 
     goal: Vector
+    delivery: Delivery
     shapes: tuple[Shape, ...]
 
 
