@@ -1,5 +1,6 @@
 # The parts that CompoSuite's tasks are composed from. Metres and kilograms; sizes are half-sizes,
-# and a shape is a box unless it says otherwise.
+# and a shape is a box unless it says otherwise. `grasping`, `detour`, `delivery` and `walls` guide
+# the built-in skills, and play no part in the physics; `arm/profile.py` describes their fields.
 
 objects:
   box:
@@ -28,6 +29,8 @@ objects:
     grasping:
       poses:
         - {position: [-0.005, 0, -0.015], orientation: [0.866, 0, 0.5, 0]}
+        - {position: [-0.003, 0, 0], orientation: [0.793, 0.0, 0.609, 0.0]}
+        - {position: [-0.003, 0, 0], orientation: [0.609, 0.0, 0.793, 0.0]}
       symmetry: 48
       width: 0.04
       region: [[-0.03, -0.03, -0.045], [0.03, 0.03, 0.045]]
@@ -45,7 +48,8 @@ objects:
     rim_grasp: true
     grasping:
       poses:
-        - {position: [0, 0.045, 0.022], orientation: [0.906, 0, 0, -0.423]}
+        - {position: [0, 0.038, 0.025], orientation: [0.93, 0.031, 0.081, 0.357]}
+        - {position: [0, -0.038, 0.025], orientation: [0.93, -0.031, 0.081, -0.357]}
       symmetry: 48
       width: 0.014
       region: [[-0.065, -0.065, 0], [0.065, 0.065, 0.04]]
@@ -82,7 +86,7 @@ obstacles:
     object_y: [-0.385, -0.135]
     pose: {position: [0.00909091, -0.26, 0.925], orientation: [0, 0, 0.707107, 0.707107]}
     radius: 0.1
-    detour: {out: [0.1, -0.1, 1.0], back: [0.18, -0.1, 1.05]}
+    detour: {out: [0.09, -0.2, 1.14], back: [0.18, -0.1, 1.05], lean: 0.1}
     shapes:
       - {size: [0.1, 0.005, 0.125], pos: [0, 0, 0.02]}
   object_door:
@@ -90,7 +94,7 @@ obstacles:
     object_y: [-0.385, -0.135]
     pose: {position: [0.00909091, -0.26, 0.925], orientation: [0, 0, 0.707107, 0.707107]}
     radius: 0.07
-    detour: {out: [0.06, -0.22, 1.11], back: [0.2, 0.02, 1.05]}
+    detour: {out: [0.08, -0.24, 1.14], back: [0.2, 0.02, 1.05], posture: [0.2, 0.1, -0.9]}
     shapes:
       - {size: [0.07, 0.005, 0.125], pos: [-0.16, 0, 0.02]}
       - {size: [0.07, 0.005, 0.125], pos: [0.16, 0, 0.02]}
@@ -99,14 +103,16 @@ obstacles:
     object_y: [-0.385, -0.135]
     pose: {position: [0.1, -0.01, 0.94]}
     radius: 0.08
-    detour: {back: [0.21, 0.06, 1.12]}
+    detour: {back: [0.24, 0.04, 1.08], posture: [0.42, 0.45, -0.9]}
     shapes:
       - {size: [0.105, 0.005, 0.14], pos: [-0.095, 0, 0.02]}
 
 objectives:
   pick_and_place:
     goal: [0.1, 0.18, 0.8]
-    delivery: {entry: [0.1, 0.13, 0.99], end: [0.1, 0.14, 0.875]}
+    delivery:
+      entry: [[0.05, 0.13, 0.99], [0.2, 0.25, 0.99]]
+      end: [[0.05, 0.13, 0.865], [0.2, 0.25, 0.865]]
     shapes:
       - {size: [0.21, 0.01, 0.01], pos: [0.1, -0.01, 0.83]}
       - {size: [0.2, 0.175, 0.02], pos: [0.1, 0.18, 0.8]}
@@ -116,7 +122,10 @@ objectives:
       - {size: [0.01, 0.175, 0.05], pos: [-0.1, 0.18, 0.85]}
   push:
     goal: [0.1, 0.13, 0.8]
-    delivery: {entry: [0.1, 0.13, 0.88], end: [0.1, 0.13, 0.87], ceiling: 0.882}
+    delivery:
+      entry: [[0.1, 0.13, 0.92], [0.1, 0.13, 0.92]]
+      end: [[0.1, 0.13, 0.875], [0.1, 0.13, 0.875]]
+      ceiling: 0.885  # above 0.9 the episode ends
     shapes:
       - {size: [0.2, 0.175, 0.02], pos: [0.1, 0.13, 0.8]}
       - {size: [0.2, 0.01, 0.05], pos: [0.1, 0.305, 0.85]}
@@ -124,7 +133,12 @@ objectives:
       - {size: [0.01, 0.175, 0.05], pos: [-0.1, 0.13, 0.85]}
   shelf:
     goal: [0.1, 0.23, 0.945]
-    delivery: {entry: [0.1, 0.07, 1.02], end: [0.1, 0.21, 1.01], pointing: [0.5, 0.7, -0.5]}
+    delivery:
+      entry: [[0.05, 0.07, 1.025], [0.24, 0.07, 1.025]]
+      end: [[0.05, 0.22, 1.022], [0.24, 0.22, 1.022]]
+      orientation: [0.679, 0.476, 0.458, -0.321]  # 68 degrees from vertical, into the shelf
+    walls:
+      - [[-0.1, 0.14, 1.1], [0.3, 0.34, 1.2]]  # the roof
     shapes:
       - {size: [0.21, 0.01, 0.01], pos: [0.1, -0.01, 0.83]}
       - {size: [0.2, 0.175, 0.02], pos: [0.1, 0.18, 0.8]}
@@ -139,7 +153,9 @@ objectives:
       - {size: [0.2, 0.1, 0.05], pos: [0.1, 0.24, 1.15]}  # doubled in the original: stiffer contacts
   trash_can:
     goal: [0.1, 0.18, 0.83]
-    delivery: {entry: [0.1, 0.18, 1.08], end: [0.1, 0.18, 1.0]}
+    delivery:
+      entry: [[0.1, 0.18, 1.08], [0.1, 0.18, 1.08]]
+      end: [[0.1, 0.18, 1.0], [0.1, 0.18, 1.0]]
     shapes:
       - {size: [0.21, 0.01, 0.01], pos: [0.1, -0.01, 0.83]}
       - {size: [0.2, 0.175, 0.02], pos: [0.1, 0.18, 0.8]}

@@ -29,6 +29,17 @@ joints:
     home: -1.5707963267948966
 hand: {position: [0, 0, -0.065], orientation: [0.707105, -0.707108, 0, 0]}
 
+# Spheres fitted to the forearm and the wrist, each in the frame of the joint that carries it.
+body:
+  - {joint: 4, position: [-0.002, -0.028, -0.022], radius: 0.066}
+  - {joint: 4, position: [0.002, -0.162, -0.011], radius: 0.060}
+  - {joint: 5, position: [-0.001, -0.014, -0.103], radius: 0.042}
+  - {joint: 5, position: [0, -0.009, -0.07], radius: 0.041}
+  - {joint: 5, position: [0, -0.001, -0.03], radius: 0.040}
+  - {joint: 6, position: [0.001, -0.009, -0.02], radius: 0.043}
+  - {joint: 6, position: [0, -0.081, -0.003], radius: 0.046}
+  - {joint: 7, position: [0, -0.019, -0.041], radius: 0.054}
+
 simulation:
   model: robots/kinova3/robot.xml  # among robosuite's assets
   armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]

@@ -33,6 +33,17 @@ joints:
     range: [-3.05433, 3.05433]
 hand: {position: [0, 0, 0.044], orientation: [0, 0, 1, 0]}
 
+# Spheres fitted to the forearm and the wrist, each in the frame of the joint that carries it.
+body:
+  - {joint: 4, position: [0, 0.13, 0.007], radius: 0.080}
+  - {joint: 4, position: [0.001, 0.017, 0.038], radius: 0.082}
+  - {joint: 5, position: [0.001, 0.031, 0.084], radius: 0.067}
+  - {joint: 5, position: [0, 0.002, 0.015], radius: 0.073}
+  - {joint: 5, position: [-0.001, 0.057, 0.172], radius: 0.060}
+  - {joint: 6, position: [0, 0.027, 0.056], radius: 0.070}
+  - {joint: 6, position: [0.001, -0.018, 0.061], radius: 0.072}
+  - {joint: 7, position: [0, 0, 0.014], radius: 0.049}
+
 simulation:
   model: robots/iiwa/robot.xml  # among robosuite's assets
   armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]

@@ -33,6 +33,16 @@ joints:
     range: [-6.28319, 6.28319]
 hand: {position: [0, 0, 0], orientation: [1, 0, 0, 0]}
 
+# Spheres fitted to the forearm and the wrist, each in the frame of the joint that carries it.
+body:
+  - {joint: 4, position: [-0.002, 0.15, -0.014], radius: 0.057}
+  - {joint: 4, position: [0.003, 0.025, -0.016], radius: 0.056}
+  - {joint: 5, position: [0, 0.011, -0.065], radius: 0.038}
+  - {joint: 5, position: [0, 0.017, -0.102], radius: 0.035}
+  - {joint: 5, position: [0, 0.002, -0.024], radius: 0.036}
+  - {joint: 6, position: [0, 0.009, -0.017], radius: 0.040}
+  - {joint: 6, position: [-0.001, 0.072, -0.003], radius: 0.041}
+
 simulation:
   model: robots/jaco/robot.xml  # among robosuite's assets
   armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]

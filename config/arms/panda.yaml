@@ -33,6 +33,19 @@ joints:
     range: [-2.8973, 2.8973]
 hand: {position: [0, 0, 0.1065], orientation: [0, 0, -0.383, 0.924]}
 
+# Spheres fitted to the forearm and the wrist, each in the frame of the joint that carries it.
+body:
+  - {joint: 4, position: [-0.01, 0.009, 0.039], radius: 0.073}
+  - {joint: 4, position: [-0.072, 0.073, 0.007], radius: 0.071}
+  - {joint: 5, position: [-0.002, 0.063, -0.015], radius: 0.070}
+  - {joint: 5, position: [0, 0.002, -0.223], radius: 0.061}
+  - {joint: 5, position: [0.001, 0.018, -0.191], radius: 0.065}
+  - {joint: 5, position: [0.001, 0.056, -0.112], radius: 0.064}
+  - {joint: 5, position: [0.001, 0.025, -0.109], radius: 0.062}
+  - {joint: 6, position: [0.011, 0.001, 0.01], radius: 0.057}
+  - {joint: 6, position: [0.073, 0.032, 0.002], radius: 0.056}
+  - {joint: 6, position: [0.081, -0.017, 0.002], radius: 0.055}
+
 simulation:
   model: robots/panda/robot.xml  # among robosuite's assets
   armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]

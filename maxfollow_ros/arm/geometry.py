@@ -8,6 +8,8 @@ from maxfollow_ros.compiled import kernel
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 
+X_AXIS, Y_AXIS, Z_AXIS = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+
 
 @kernel
 def vector_at(values: Floats, start: int) -> Vector:
@@ -89,3 +91,28 @@ def inverse(q: Quaternion) -> Quaternion:
 def with_positive_w(q: Quaternion) -> Quaternion:
     """Whichever of q and -q turns by at most half a revolution."""
     return q if q[3] >= 0 else (-q[0], -q[1], -q[2], -q[3])
+
+
+@kernel
+def pointed(q: Quaternion, direction: Vector) -> Quaternion:
+    """The orientation nearest to q whose z axis has a direction; q itself if that is opposite."""
+    axis = rotate(q, Z_AXIS)
+    halfway = add(axis, scale(direction, 1 / norm(direction)))
+    if norm(halfway) < 1e-6:
+        return q
+    halfway = scale(halfway, 1 / norm(halfway))
+    return multiply(cross(axis, halfway) + (dot(axis, halfway),), q)
+
+
+@kernel
+def into_box(box: tuple[Vector, Vector], point: Vector) -> Vector:
+    """The shortest shift that puts a point between a lowest and a highest corner."""
+    low, high = subtract(box[0], point), subtract(box[1], point)
+    x, y, z = max(low[0], 0.0), max(low[1], 0.0), max(low[2], 0.0)
+    return min(x, high[0]), min(y, high[1]), min(z, high[2])
+
+
+@kernel
+def ramp(value: float, start: float, end: float) -> float:
+    """0 until a value reaches `start`, 1 once it reaches `end`, and linear in between."""
+    return min(max((value - start) / (end - start), 0.0), 1.0)

@@ -14,6 +14,7 @@ JOINTS = 7
 FINGER_JOINTS = ("l_finger_joint", "r_finger_joint")
 
 Vector = tuple[float, float, float]
+Box = tuple[Vector, Vector]  # its lowest and its highest corner
 
 
 class Pose(Schema):
@@ -36,6 +37,14 @@ class Joint(Schema):
     range: tuple[float, float] = (-math.inf, math.inf)
 
 
+class Sphere(Schema):
+    """A part of the arm's bulk, in the frame of the joint that carries it."""
+
+    joint: int = Field(ge=1, le=JOINTS)
+    position: Vector
+    radius: PositiveFloat
+
+
 class Dynamics(Schema):
     """What only the simulator needs: the MJCF file, and a figure for each joint."""
 
@@ -51,6 +60,7 @@ class ArmProfile(Schema):
     mount: Pose
     joints: tuple[Joint, ...]
     hand: Pose
+    body: tuple[Sphere, ...] = ()  # what to keep off walls
     simulation: Dynamics
 
     @property
@@ -76,7 +86,7 @@ class Grasping(Schema):
     poses: tuple[Pose, ...] = Field(min_length=1)  # of the hand
     symmetry: PositiveInt  # each pose also serves at this many even turns about z
     width: PositiveFloat  # m between the pads while they hold it
-    region: tuple[Vector, Vector]  # corners of the box that the hand is in while it holds it
+    region: Box  # where the hand is in while it holds it
 
 
 class Detour(Schema):
@@ -84,15 +94,17 @@ class Detour(Schema):
 
     out: Vector | None = None  # the empty hand passes this point on its way to the object
     back: Vector | None = None  # the object passes this point on its way to the goal
+    posture: Vector = (0.42, 0.1, -0.9)  # the best direction for the fingers to take it from
+    lean: float = 1.0  # the most that the fingers may point along +x while they take the object
 
 
 class Delivery(Schema):
-    """How to bring an object to the goal. Points are the object's, in the world."""
+    """How to bring an object to the goal. Boxes are in the world, for the object's middle."""
 
-    entry: Vector  # where carrying ends
-    end: Vector  # where placing ends
-    pointing: Vector | None = None  # the direction of the fingers there, if it matters
-    ceiling: float | None = None  # the object is never raised above this
+    entry: Box  # where carrying ends
+    end: Box  # where placing ends
+    orientation: tuple[float, float, float, float] | None = None  # the hand's there, if it matters
+    ceiling: float | None = None  # the highest that the object's origin is raised
 
 
 class Handling(Schema):
@@ -101,6 +113,7 @@ class Handling(Schema):
     grasping: Grasping
     detour: Detour
     delivery: Delivery
+    walls: tuple[Box, ...] = ()  # for the arm to keep clear of
 
 
 class Cell(Schema):

@@ -1,56 +1,166 @@
-"""Joint actions that move the hand towards a pose."""
+"""Joint actions that move the hand towards a pose, and keep the arm off walls and joint limits."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from maxfollow_ros.arm import observation as at
 from maxfollow_ros.arm.geometry import (
+    X_AXIS,
+    Y_AXIS,
+    Z_AXIS,
+    Vector,
+    add,
     cross,
+    dot,
+    into_box,
     inverse,
     multiply,
+    norm,
+    quaternion_at,
     rotate,
     scale,
     store,
     subtract,
+    vector_at,
     with_positive_w,
 )
 from maxfollow_ros.arm.kinematics import frame_at, next_frame
-from maxfollow_ros.arm.profile import JOINTS, ArmProfile
+from maxfollow_ros.arm.least_squares import (
+    Fit,
+    bound,
+    bound_joint,
+    equate,
+    fastest,
+    restart,
+    shrink,
+)
+from maxfollow_ros.arm.profile import JOINTS, ArmProfile, Box
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.compiled import kernel
 
+# A target is the hand's pose, then the metres of position error that count as much as a radian of
+# orientation error, then the metres that the hand may rise.
+_TURN_WEIGHT, _HEADROOM, TARGET_SIZE = 7, 8, 9
+
 _GAIN = 20.0  # action for each radian of joint error; an action of 1 turns a joint at 0.16 rad/s
-_TURN_WEIGHT = 0.15  # m of position error that count as much as a radian of orientation error
 _DAMPING = 0.03  # m; keeps the step bounded near a singularity
+_MAX_SHIFT, _MAX_TURN = 0.15, 0.4  # m, rad; so that neither error makes the other wait
+_OVERDRIVE = 1.4  # asking for more than the busiest joint can give makes the others help it
+_PASSES = 3  # over the inequalities, since enforcing one can break another
+_WALL_MARGIN, _WALL_RANGE = 0.004, 0.08  # m to keep from a wall, and within which it matters
+_JOINT_MARGIN = 0.03  # rad
+_PALM = ((0.004, -0.028, 0.04), (0.004, 0.028, 0.04))  # two spheres in the hand's frame
+_PALM_RADIUS = 0.035
+
+_AXIS, _ORIENTATION = 3, 6  # in a row of `joints`, after the position
+
+
+class _Model(NamedTuple):
+    chain: Floats
+    ranges: Floats  # (7, 2)
+    spheres: Floats  # (S, 5): index of the joint, position in its frame, radius
+    walls: Floats  # (W, 2, 3)
 
 
 class Steering:
-    """Damped least squares on one arm's Jacobian."""
+    """Damped least squares on one arm's Jacobian, with inequalities for what is in the way."""
 
-    def __init__(self, arm: ArmProfile) -> None:
-        self._chain = arm.chain
+    def __init__(self, arm: ArmProfile, walls: Sequence[Box] = ()) -> None:
+        flange, turn = frame_at(arm.hand.as_array(), 0)
+        spheres = [(sphere.joint - 1, *sphere.position, sphere.radius) for sphere in arm.body]
+        spheres += [(JOINTS - 1, *add(flange, rotate(turn, palm)), _PALM_RADIUS) for palm in _PALM]
+        ranges = np.array([joint.range for joint in arm.joints])
+        self._model = _Model(arm.chain, ranges, np.array(spheres), np.reshape(walls, (-1, 2, 3)))
 
     def __call__(self, observations: Floats, targets: Floats) -> Floats:
-        """Joint actions (N, 7) within [-1, 1], towards hand poses (N, 7)."""
-        angles = np.arctan2(observations[:, at.SINES : at.SPEEDS], observations[:, at.COSINES : at.SINES])
-        jacobians, errors = np.empty((len(angles), JOINTS, 6)), np.empty((len(angles), 6))
-        _linearise(self._chain, angles, observations, targets, jacobians, errors)
-        gram = jacobians.mT @ jacobians + _DAMPING**2 * np.eye(6)
-        actions = _GAIN * (jacobians @ np.linalg.solve(gram, errors[..., None]))[..., 0]
-        # Scaling, unlike clipping, keeps the hand's direction.
-        return np.divide(actions, np.abs(actions).max(axis=1, keepdims=True, initial=1))
+        """Joint actions (N, 7) within [-1, 1], towards targets (N, 9)."""
+        actions, joints = np.empty((len(targets), JOINTS)), np.empty((JOINTS, 10))
+        _steer(self._model, observations, targets, joints, Fit.allocate(), actions)
+        return actions
 
 
 @kernel
-def _linearise(
-    chain: Floats, angles: Floats, observations: Floats, targets: Floats, jacobians: Floats, errors: Floats
+def _steer(
+    model: _Model, observations: Floats, targets: Floats, joints: Floats, fit: Fit, actions: Floats
 ) -> None:
-    for row in range(len(angles)):
-        hand, goal = frame_at(observations[row], at.HAND), frame_at(targets[row], 0)
-        turn = with_positive_w(multiply(goal[1], inverse(hand[1])))
-        store(errors[row], 0, subtract(goal[0], hand[0]) + scale(turn[:3], 2 * _TURN_WEIGHT))
-        frame = frame_at(chain[0], 0)
+    for index in range(len(observations)):
+        seen, target = observations[index], targets[index]
+        _locate_joints(model.chain, seen, joints)
+        restart(fit, _DAMPING)
+        _pursue(fit, joints, seen, target)
+        shrink(fit, _OVERDRIVE)
+        for _ in range(_PASSES):
+            _avoid_walls(fit, joints, model)
+            _sweep(fit, joints, JOINTS - 1, vector_at(seen, at.HAND), Z_AXIS)
+            bound(fit, _GAIN * target[_HEADROOM])
+            _avoid_joint_limits(fit, model.ranges, seen)
+            busiest = fastest(fit)
+            bound_joint(fit, busiest, math.copysign(1, fit.action[busiest]), 1.0)
+        shrink(fit, 1.0)
         for joint in range(JOINTS):
-            frame = next_frame(frame, chain[joint + 1], angles[row, joint])
-            axis = rotate(frame[1], (0.0, 0.0, 1.0))
-            sweep = cross(axis, subtract(hand[0], frame[0]))
-            store(jacobians[row, joint], 0, sweep + scale(axis, _TURN_WEIGHT))
+            actions[index, joint] = fit.action[joint]
+
+
+@kernel
+def _locate_joints(chain: Floats, seen: Floats, joints: Floats) -> None:
+    frame = frame_at(chain[0], 0)
+    for joint in range(JOINTS):
+        frame = next_frame(frame, chain[joint + 1], _angle(seen, joint))
+        store(joints[joint], 0, frame[0] + rotate(frame[1], Z_AXIS) + frame[1])
+
+
+@kernel
+def _pursue(fit: Fit, joints: Floats, seen: Floats, target: Floats) -> None:
+    hand, goal = frame_at(seen, at.HAND), frame_at(target, 0)
+    shift = subtract(goal[0], hand[0])
+    turn = scale(with_positive_w(multiply(goal[1], inverse(hand[1])))[:3], 2.0)
+    shift = scale(shift, _GAIN / max(norm(shift) / _MAX_SHIFT, 1.0))
+    turn = scale(turn, _GAIN / max(norm(turn) / _MAX_TURN, 1.0))
+    for direction in (X_AXIS, Y_AXIS, Z_AXIS):
+        _sweep(fit, joints, JOINTS - 1, hand[0], direction)
+        equate(fit, dot(shift, direction), 1.0)
+        for joint in range(JOINTS):
+            fit.row[joint] = dot(vector_at(joints[joint], _AXIS), direction)
+        equate(fit, dot(turn, direction), target[_TURN_WEIGHT])
+
+
+@kernel
+def _avoid_walls(fit: Fit, joints: Floats, model: _Model) -> None:
+    for sphere in model.spheres:
+        joint = int(sphere[0])
+        offset = rotate(quaternion_at(joints[joint], _ORIENTATION), vector_at(sphere, 1))
+        centre = add(vector_at(joints[joint], 0), offset)
+        for wall in model.walls:
+            towards = into_box((vector_at(wall[0], 0), vector_at(wall[1], 0)), centre)
+            distance = norm(towards)
+            room = distance - sphere[4] - _WALL_MARGIN
+            if distance > 0 and room < _WALL_RANGE:
+                _sweep(fit, joints, joint, centre, scale(towards, 1 / distance))
+                bound(fit, _GAIN * room)
+
+
+@kernel
+def _avoid_joint_limits(fit: Fit, ranges: Floats, seen: Floats) -> None:
+    for joint in range(JOINTS):
+        low, high = ranges[joint, 0], ranges[joint, 1]
+        if high - low < math.tau:  # else a sine and a cosine cannot tell how near a limit is
+            off_centre = (_angle(seen, joint) - (low + high) / 2 + math.pi) % math.tau - math.pi
+            room = (high - low) / 2 - _JOINT_MARGIN - abs(off_centre)
+            bound_joint(fit, joint, math.copysign(1, off_centre), _GAIN * room)
+
+
+@kernel
+def _sweep(fit: Fit, joints: Floats, carrier: int, point: Vector, direction: Vector) -> None:
+    """Set the row to how far each joint moves a point along a direction, in m/rad."""
+    fit.row[:] = 0
+    for joint in range(carrier + 1):
+        lever = subtract(point, vector_at(joints[joint], 0))
+        fit.row[joint] = dot(cross(vector_at(joints[joint], _AXIS), lever), direction)
+
+
+@kernel
+def _angle(seen: Floats, joint: int) -> float:
+    return math.atan2(seen[at.SINES + joint], seen[at.COSINES + joint])

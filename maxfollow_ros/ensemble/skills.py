@@ -1,178 +1,181 @@
-"""Built-in constituents. Each does one part of moving an object, and none can finish a task."""
+"""Built-in constituents. Each does one part of moving an object, and none can finish a task.
+
+A skill that is chosen a little early first finishes the part before its own. One that is chosen
+far too early does only its own part, which earns less than the skill that was due.
+"""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from maxfollow_ros.arm import observation as at
-from maxfollow_ros.arm.geometry import *
+from maxfollow_ros.arm.geometry import (
+    Vector,
+    add,
+    into_box,
+    norm,
+    pointed,
+    ramp,
+    rotate,
+    scale,
+    store,
+    subtract,
+    vector_at,
+)
 from maxfollow_ros.arm.kinematics import Frame, frame_at
-from maxfollow_ros.arm.profile import JOINTS, Handling, load_arm
-from maxfollow_ros.arm.steering import Steering
+from maxfollow_ros.arm.profile import JOINTS, load_arm
+from maxfollow_ros.arm.steering import TARGET_SIZE, Steering
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.compiled import kernel
+from maxfollow_ros.ensemble.grasping import (
+    approach,
+    choose_grasp,
+    gap,
+    holds,
+    is_closing,
+    straddles,
+)
+from maxfollow_ros.ensemble.guide import Guide
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.task_spec import TaskSpec
 
 SKILLS = ("reach", "lift", "carry", "place", "release")
+_REACH, _LIFT, _CARRY, _PLACE, _RELEASE = range(len(SKILLS))
+
 _OPEN, _CLOSE = -1.0, 1.0
-_EASY = (0.976, 0.0, 0.216, 0.0)
+_EXACT, _STEADY, _LOOSE = 0.09, 0.055, 0.03  # m/rad: how much the hand's orientation matters
+_NEARLY = 0.11  # m, about 20 steps: from this near, a skill finishes the part before its own
+_ARRIVED = 0.016  # m
+_AT_REST = 0.03  # rad/s
+_HANGING = (0.35, 0.1, -0.9)  # fingers down: the load cannot twist out, and the wrist rides high
+_SET_DOWN_Z = 0.875  # m
 
-class Guide(NamedTuple):
-    grasps: Floats
-    width: float
-    region: Floats
-    out: Vector
-    back: Vector
-    entry: Vector
-    end: Vector
-    pointing: Vector
-    ceiling: float
-    P: Floats
-
-P = np.array([0.08, 1.5, 0.1, 0.012, 0.08, 0.08, 0.08, 0.008, 0.004, 0.3,0,0,0,0])
-
-def guide(h: Handling) -> Guide:
-    g, d = h.grasping, h.delivery
-    grasps = []
-    for turn in np.arange(g.symmetry) * math.pi / g.symmetry:
-        spin = (0.0, 0.0, math.sin(turn), math.cos(turn))
-        for pose in g.poses:
-            p, q = frame_at(pose.as_array(), 0)
-            grasps.append(rotate(spin, p) + multiply(spin, q))
-    far = (-math.inf,) * 3
-    return Guide(np.array(grasps), g.width, np.array(g.region), h.detour.out or far, h.detour.back or far, d.entry, d.end, d.pointing or (0.0, 0.0, 0.0), d.ceiling or math.inf, P)
+# The hand's pose, how much its orientation matters, and the grip.
+Aim = tuple[Frame, float, float]
 
 
 class Skill:
     """A built-in skill on one task's arm."""
 
     def __init__(self, name: str, task: TaskSpec) -> None:
+        if name not in SKILLS:
+            raise InputError(f"unknown skill '{name}': choose from {', '.join(SKILLS)}")
         if not task.cell or not task.cell.handling:
-            raise InputError(f"the skill '{name}' needs an arm, and {task.name} has none")
+            raise InputError(
+                f"the skill '{name}' needs an arm and an object to handle, and {task.name} has none"
+            )
         self.name = name
-        self._index = SKILLS.index(name)
-        self._guide = guide(task.cell.handling)
-        self._steer = Steering(load_arm(task.cell.arm))
+        self._guide = Guide.of(task.cell.handling)
+        self._steer = Steering(load_arm(task.cell.arm), task.cell.handling.walls)
 
     def __call__(self, observations: Floats) -> Floats:
         """The skill's action for each observation."""
-        targets, actions = np.empty((len(observations), 7)), np.empty((len(observations), JOINTS + 1))
-        _aim(self._index, self._guide, observations, targets, actions)
+        count = len(observations)
+        targets, actions = np.empty((count, TARGET_SIZE)), np.empty((count, JOINTS + 1))
+        _fill_targets(SKILLS.index(self.name), self._guide, observations, targets, actions)
         actions[:, :JOINTS] = self._steer(observations, targets)
         return actions
 
 
 @kernel
-def _aim(skill, guide, observations, targets, actions):
-    for row in range(len(observations)):
-        seen = observations[row]
-        hand, item = frame_at(seen, at.HAND), frame_at(seen, at.OBJECT)
-        gap = 0.037 + seen[at.FINGERS] - seen[at.FINGERS + 1]
-        if skill == 0:
-            pose, grip = _approach(guide, hand, _grasp(guide, hand, item)), _OPEN
-        elif skill == 1:
-            pose, grip = _lift(guide, hand, item, gap)
-        elif skill == 2:
-            pose, grip = _carry(guide, hand, item), _CLOSE
-        elif skill == 3:
-            pose, grip = _place(guide, hand, item), _CLOSE
-        else:
-            pose, grip = hand, _OPEN
-        store(targets[row], 0, pose[0] + pose[1])
-        actions[row, JOINTS] = grip
+def _fill_targets(
+    skill: int, guide: Guide, observations: Floats, targets: Floats, actions: Floats
+) -> None:
+    for index in range(len(observations)):
+        seen = observations[index]
+        pose, weight, actions[index, JOINTS] = _aim(skill, guide, seen)
+        headroom = guide.ceiling - seen[at.OBJECT + 2] if holds(guide, seen) else math.inf
+        store(targets[index], 0, pose[0] + pose[1] + (weight, headroom))
+
 
 @kernel
-def _ramp(x):
-    return min(max(x, 0.0), 1.0)
+def _aim(skill: int, guide: Guide, seen: Floats) -> Aim:
+    if skill == _REACH:
+        return approach(guide, frame_at(seen, at.HAND), choose_grasp(guide, seen)), _EXACT, _OPEN
+    if not holds(guide, seen):
+        takes = skill == _LIFT or (skill != _RELEASE and straddles(guide, seen))
+        return _take(guide, seen) if takes else _withdraw(guide, seen)
+    if skill == _LIFT:
+        position, orientation = frame_at(seen, at.HAND)
+        return (add(position, (0.0, 0.0, _climb(guide, seen))), orientation), _STEADY, _CLOSE
+    if skill == _CARRY:
+        return _move(guide, seen, _to_entry(guide, seen), _CLOSE)
+    return _place(guide, seen) if skill == _PLACE else _release(guide, seen)
+
 
 @kernel
-def _grasp(guide, hand, item):
-    back = inverse(item[1])
-    now, easy = multiply(back, hand[1]), multiply(back, _EASY)
-    where = rotate(back, subtract(hand[0], item[0]))
-    best, most = 0, -math.inf
-    for index in range(len(guide.grasps)):
-        p, q = frame_at(guide.grasps[index], 0)
-        merit = abs(dot(q[:3], easy[:3]) + q[3] * easy[3]) + guide.P[9] * abs(dot(q[:3], now[:3]) + q[3] * now[3]) - 0.1 * norm(subtract(p, where))
-        if merit > most:
-            best, most = index, merit
-    p, q = frame_at(guide.grasps[best], 0)
-    return add(item[0], rotate(item[1], p)), multiply(item[1], q)
-
-@kernel
-def _angle(a, b):
-    return 2 * norm(multiply(a, inverse(b))[:3])
-
-@kernel
-def _approach(guide, hand, grasp):
-    P = guide.P
-    axis = rotate(grasp[1], (0.0, 0.0, 1.0))
-    away = subtract(grasp[0], hand[0])
-    miss = norm(cross(away, axis)) + P[2] * max(_angle(hand[1], grasp[1]) - 0.1, 0.0)
-    target = subtract(grasp[0], scale(axis, min(P[1] * max(miss - P[8], 0.0), P[0])))
-    x, y, z = hand[0]
-    if x < guide.out[0] - 0.02 and grasp[0][0] > guide.out[0]:
-        share = _ramp(1 - (guide.out[2] - z - 0.01) / 0.05)
-        target = (x + share * (guide.out[0] + 0.03 - x), guide.out[1], guide.out[2])
-    elif guide.out[0] > -1:
-        target = (max(target[0], guide.out[0]), target[1], target[2])
-    return target, grasp[1]
-
-@kernel
-def _within(guide, hand, item):
-    where = rotate(inverse(item[1]), subtract(hand[0], item[0]))
-    for axis in range(3):
-        if not guide.region[0, axis] < where[axis] < guide.region[1, axis]:
-            return False
-    return True
-
-@kernel
-def _height(guide, item):
-    height = guide.entry[2]
-    if item[0][1] < guide.back[1]:
-        height = max(height, guide.back[2])
-    return min(height, guide.ceiling)
-
-@kernel
-def _lift(guide, hand, item, gap):
-    P = guide.P
-    x, y, z = hand[0]
-    within = _within(guide, hand, item)
-    if within and abs(gap - guide.width) < P[7]:
-        return ((x, y, z + _height(guide, item) - item[0][2]), hand[1]), _CLOSE
-    if within and guide.width < gap < 0.055:
-        return hand, _CLOSE
-    grasp = _grasp(guide, hand, item)
+def _take(guide: Guide, seen: Floats) -> Aim:
+    """Finish the approach, and close. Fingers that have missed open again."""
+    hand, grasp = frame_at(seen, at.HAND), choose_grasp(guide, seen)
+    if is_closing(guide, seen):  # the object may tip as it is squeezed; turning after it never ends
+        return (grasp[0], hand[1]), _STEADY, _CLOSE
     distance = norm(subtract(grasp[0], hand[0]))
-    if distance > P[4]:
-        return ((x, y, guide.entry[2] + 0.1), hand[1]), _OPEN
-    return _approach(guide, hand, grasp), _CLOSE if distance < P[3] and gap > guide.width else _OPEN
+    if distance > _NEARLY:
+        return _withdraw(guide, seen)
+    speed = math.hypot(norm(vector_at(seen, at.SPEEDS)), norm(vector_at(seen, at.SPEEDS + 3)))
+    ready = distance < _ARRIVED or (speed < _AT_REST and straddles(guide, seen))  # or blocked
+    grip = _CLOSE if ready and gap(seen) > guide.width else _OPEN
+    return approach(guide, hand, grasp), _EXACT, grip
+
 
 @kernel
-def _pointed(guide, hand):
-    if norm(guide.pointing) == 0:
-        return hand[1]
-    axis, want = rotate(hand[1], (0.0, 0.0, 1.0)), scale(guide.pointing, 1 / norm(guide.pointing))
-    half = add(axis, want)
-    half = scale(half, 1 / max(norm(half), 1e-9))
-    return multiply(cross(axis, half) + (dot(axis, half),), hand[1])
+def _withdraw(guide: Guide, seen: Floats) -> Aim:
+    """Raise the open hand out of the way."""
+    rise = guide.entry[0][2] + 0.1 - seen[at.HAND + 2]
+    return _move(guide, seen, (0.0, 0.0, rise), _OPEN)
+
 
 @kernel
-def _carry(guide, hand, item):
-    x, y, z = item[0]
-    height = _height(guide, item)
-    tx, ty = guide.entry[0], guide.entry[1]
-    if y < guide.back[1]:
-        tx = guide.back[0]
-        ty = min(ty, y + 0.2 * _ramp(1 - (tx - x) / 0.15) ** 2) 
-    share = _ramp(1 - (height - z - 0.02) / 0.15) ** 2
-    return add(hand[0], (share * (tx - x), share * (ty - y), height - z)), _pointed(guide, hand)
+def _place(guide: Guide, seen: Floats) -> Aim:
+    middle = _middle(guide, seen)
+    astray = into_box(guide.corridor, middle)
+    if math.hypot(astray[0], astray[1]) > _NEARLY:
+        return _move(guide, seen, (0.0, 0.0, min(_SET_DOWN_Z - middle[2], 0.0)), _CLOSE)
+    early = ramp(norm(astray), 0.015, 0.055)
+    shift = add(scale(_to_entry(guide, seen), early), scale(into_box(guide.end, middle), 1 - early))
+    return _move(guide, seen, shift, _CLOSE)
+
 
 @kernel
-def _place(guide, hand, item):
-    x, y, z = item[0]
-    if math.hypot(x - guide.entry[0], y - guide.entry[1]) > guide.P[5] + math.hypot(guide.end[0] - guide.entry[0], guide.end[1] - guide.entry[1]):
-        return add(hand[0], (0.0, 0.0, min(0.875 - z, 0.0))), hand[1]
-    return add(hand[0], subtract(guide.end, item[0])), _pointed(guide, hand)
+def _release(guide: Guide, seen: Floats) -> Aim:
+    x, y, _ = into_box(guide.end, _middle(guide, seen))
+    if _ARRIVED < math.hypot(x, y) < _NEARLY:
+        return _place(guide, seen)
+    return frame_at(seen, at.HAND), _STEADY, _OPEN
+
+
+@kernel
+def _to_entry(guide: Guide, seen: Floats) -> Vector:
+    """The shift that carries the object: up, then round the obstacle, then to the entry."""
+    x, y, _ = into_box(guide.entry, _middle(guide, seen))
+    if seen[at.OBJECT + 1] < guide.back[1]:
+        x = guide.back[0] - seen[at.OBJECT]
+        y = min(y, 0.2 * ramp(x, 0.15, 0.0) ** 2)
+    z = _climb(guide, seen)
+    risen = ramp(z, 0.17, 0.02) ** 2
+    return risen * x, risen * y, z
+
+
+@kernel
+def _climb(guide: Guide, seen: Floats) -> float:
+    """How far the object is below the height to carry it at."""
+    height = guide.entry[0][2]
+    if seen[at.OBJECT + 1] < guide.back[1]:
+        height = max(height, guide.back[2])
+    return min(height - _middle(guide, seen)[2], guide.ceiling - float(seen[at.OBJECT + 2]))
+
+
+@kernel
+def _move(guide: Guide, seen: Floats, shift: Vector, grip: float) -> Aim:
+    """Shift the hand, and meanwhile turn it as the goal needs it."""
+    position, orientation = frame_at(seen, at.HAND)
+    if guide.oriented:
+        return (add(position, shift), guide.orientation), _STEADY, grip
+    return (add(position, shift), pointed(orientation, _HANGING)), _LOOSE, grip
+
+
+@kernel
+def _middle(guide: Guide, seen: Floats) -> Vector:
+    """The middle of the object's bulk, which its origin need not be."""
+    position, orientation = frame_at(seen, at.OBJECT)
+    return add(position, rotate(orientation, scale(add(guide.region[0], guide.region[1]), 0.5)))

@@ -34,7 +34,12 @@ def describe(task: Task) -> TaskSpec:
     objective = parts.objectives[task.objective]
     x, y, z = objective.goal
     goal = Pose(position=(x, y, z + item.rest_offset))
-    handling = Handling(grasping=item.grasping, detour=obstacle.detour, delivery=objective.delivery)
+    handling = Handling(
+        grasping=item.grasping,
+        detour=obstacle.detour,
+        delivery=objective.delivery,
+        walls=obstacle.walls + objective.walls,
+    )
     return TaskSpec(
         name=task.name,
         observation_size=OBSERVATION_SIZE,
@@ -56,7 +61,9 @@ class CompoSuite:
         threads: How many to step on; by default one for each core.
     """
 
-    def __init__(self, task: str, physics: Physics = "reference", threads: int | None = None) -> None:
+    def __init__(
+        self, task: str, physics: Physics = "reference", threads: int | None = None
+    ) -> None:
         self.task = Task.parse(task)
         self.spec = describe(self.task)
         assert self.spec.cell

@@ -5,7 +5,11 @@ import itertools
 import re
 from typing import Literal, NamedTuple
 
-from maxfollow_ros.arm.profile import Delivery, Detour, Grasping, Pose, Vector
+import numpy as np
+
+from maxfollow_ros.arm.geometry import rotate
+from maxfollow_ros.arm.kinematics import frame_at
+from maxfollow_ros.arm.profile import Box, Delivery, Detour, Grasping, Pose, Vector
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE, Schema, read_yaml
 
@@ -98,12 +102,26 @@ class Obstacle(Schema):
     detour: Detour = Detour()
     shapes: tuple[Shape, ...] = ()
 
+    @property
+    def walls(self) -> tuple[Box, ...]:
+        """The shapes as boxes in the world. They must be square to its axes."""
+        if not self.pose:
+            return ()
+        position, orientation = frame_at(self.pose.as_array(), 0)
+        centres = [np.add(position, rotate(orientation, shape.pos)) for shape in self.shapes]
+        halves = [np.abs(rotate(orientation, shape.size)) for shape in self.shapes]
+        return tuple(
+            (tuple(centre - half), tuple(centre + half))
+            for centre, half in zip(centres, halves, strict=True)
+        )
+
 
 class Objective(Schema):
     """The goal on its surface, and the furniture around it."""
 
     goal: Vector
     delivery: Delivery
+    walls: tuple[Box, ...] = ()  # the furniture that the arm could run into
     shapes: tuple[Shape, ...]
 
 
