@@ -13,6 +13,7 @@ objects:
     grasping:
       poses:
         - {position: [0, 0, 0.008], orientation: [0.976, 0, 0.216, 0]}
+        - {position: [0, 0, 0.015], orientation: [0.999, 0, 0.052, 0]}
         - {position: [0, 0, 0], orientation: [0.707, 0, 0.707, 0]}
       symmetry: 4
       width: 0.04
@@ -67,6 +68,8 @@ objects:
       poses:
         - {position: [0, 0.034, 0.045], orientation: [0.976, 0, 0.216, 0]}
         - {position: [0, -0.034, 0.045], orientation: [0.976, 0, 0.216, 0]}
+        - {position: [0.01, 0.034, 0.052], orientation: [1, 0, 0, 0]}
+        - {position: [0.01, -0.034, 0.052], orientation: [1, 0, 0, 0]}
       symmetry: 4
       width: 0.016
       region: [[-0.045, -0.045, 0.015], [0.045, 0.045, 0.07]]
@@ -125,7 +128,7 @@ objectives:
     delivery:
       entry: [[0.1, 0.13, 0.92], [0.1, 0.13, 0.92]]
       end: [[0.1, 0.13, 0.875], [0.1, 0.13, 0.875]]
-      ceiling: 0.885  # above 0.9 the episode ends
+      ceiling: 0.89  # above 0.9 the episode ends
     shapes:
       - {size: [0.2, 0.175, 0.02], pos: [0.1, 0.13, 0.8]}
       - {size: [0.2, 0.01, 0.05], pos: [0.1, 0.305, 0.85]}

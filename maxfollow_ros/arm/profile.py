@@ -25,7 +25,8 @@ class Pose(Schema):
 
     def as_array(self) -> Floats:
         """Position, then the normalised quaternion: (7,)."""
-        return np.r_[self.position, np.divide(self.orientation, math.hypot(*self.orientation))]
+        length = math.hypot(*self.orientation)
+        return np.array([*self.position, *(part / length for part in self.orientation)])
 
 
 class Joint(Schema):

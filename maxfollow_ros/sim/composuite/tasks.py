@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from maxfollow_ros.arm.geometry import rotate
+from maxfollow_ros.arm.geometry import rotate, vector_at
 from maxfollow_ros.arm.kinematics import frame_at
 from maxfollow_ros.arm.profile import Box, Delivery, Detour, Grasping, Pose, Vector
 from maxfollow_ros.errors import InputError
@@ -109,7 +109,9 @@ class Obstacle(Schema):
             return ()
         position, orientation = frame_at(self.pose.as_array(), 0)
         centres = [np.add(position, rotate(orientation, shape.pos)) for shape in self.shapes]
-        halves = [np.abs(rotate(orientation, shape.size)) for shape in self.shapes]
+        halves = [
+            np.abs(rotate(orientation, vector_at(np.array(shape.size), 0))) for shape in self.shapes
+        ]
         return tuple(
             (tuple(centre - half), tuple(centre + half))
             for centre, half in zip(centres, halves, strict=True)
