@@ -137,7 +137,7 @@ objectives:
   shelf:
     goal: [0.1, 0.23, 0.945]
     delivery:
-      entry: [[0.05, 0.07, 1.025], [0.24, 0.07, 1.025]]
+      entry: [[0.05, 0.07, 1.025], [0.24, 0.22, 1.025]]
       end: [[0.05, 0.22, 1.022], [0.24, 0.22, 1.022]]
       orientation: [0.679, 0.476, 0.458, -0.321]  # 68 degrees from vertical, into the shelf
     walls:
