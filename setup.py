@@ -1,6 +1,7 @@
 """Builds with colcon, and installs with pip."""
 
 from pathlib import Path
+from xml.etree import ElementTree
 
 from setuptools import find_packages, setup
 
@@ -14,6 +15,7 @@ shared_files = [
 
 setup(
     name=NAME,
+    version=ElementTree.parse("package.xml").findtext("version"),
     description="Learn a value for each of several robot policies, and follow the best.",
     license="MIT",
     python_requires=">=3.11",

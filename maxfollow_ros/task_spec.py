@@ -2,7 +2,7 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
-from maxfollow_ros.arm.profile import Cell
+from maxfollow_ros.arm.cell import Cell
 from maxfollow_ros.files import Schema
 
 

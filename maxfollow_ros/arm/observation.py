@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from maxfollow_ros.arm.cell import Cell
 from maxfollow_ros.arm.geometry import (
     inverse,
     multiply,
@@ -14,7 +15,7 @@ from maxfollow_ros.arm.geometry import (
     with_positive_w,
 )
 from maxfollow_ros.arm.kinematics import Frame, frame_at, hand_pose
-from maxfollow_ros.arm.profile import JOINTS, Cell, load_arm
+from maxfollow_ros.arm.profile import JOINTS, load_arm
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.compiled import kernel
 

@@ -4,6 +4,7 @@ import functools
 import math
 
 import numpy as np
+from pydantic import Field, PositiveFloat
 
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
@@ -23,7 +24,8 @@ class Pose(Schema):
 
     def as_array(self) -> Floats:
         """Position, then the normalised quaternion: (7,)."""
-        return np.r_[self.position, np.divide(self.orientation, math.hypot(*self.orientation))]
+        length = math.hypot(*self.orientation)
+        return np.array([*self.position, *(part / length for part in self.orientation)])
 
 
 class Joint(Schema):
@@ -41,6 +43,14 @@ class Joint(Schema):
         return (low + high) / 2 if high - low < math.tau else self.home
 
 
+class Sphere(Schema):
+    """A part of the arm's bulk, in the frame of the joint that carries it."""
+
+    joint: int = Field(ge=1, le=JOINTS)
+    position: Vector
+    radius: PositiveFloat
+
+
 class Dynamics(Schema):
     """What only the simulator needs: the MJCF file, and a figure for each joint."""
 
@@ -56,6 +66,7 @@ class ArmProfile(Schema):
     mount: Pose
     joints: tuple[Joint, ...]
     hand: Pose
+    body: tuple[Sphere, ...] = ()  # what to keep off walls
     simulation: Dynamics
 
     @property
@@ -73,14 +84,6 @@ class ArmProfile(Schema):
         """The mount, each joint's origin and the hand, each in the frame before it: (9, 7)."""
         poses = [self.mount, *(joint.origin for joint in self.joints), self.hand]
         return np.array([pose.as_array() for pose in poses])
-
-
-class Cell(Schema):
-    """What stands still during a task: the arm's model, the goal and the obstacle."""
-
-    arm: str
-    goal: Pose
-    obstacle: Pose | None = None
 
 
 @functools.cache

@@ -4,13 +4,12 @@ import tyro
 from pydantic import Field
 from tqdm import tqdm
 
-from maxfollow_ros.cli.flags import AsJson, parse_flags
+from maxfollow_ros.cli.flags import CommonFlags
 from maxfollow_ros.cli.table import print_scores
-from maxfollow_ros.files import Schema
 from maxfollow_ros.settings import Device, Seed, UserPath
 
 
-class Flags(Schema):
+class Flags(CommonFlags):
     """Score a bundle beside its constituents, on reference physics and on fresh episodes."""
 
     bundle: tyro.conf.Positional[UserPath]
@@ -21,12 +20,11 @@ class Flags(Schema):
     """The seed of the first episode; the next ones count up from it."""
     device: Device = "auto"
     """Where the value networks run. auto is the GPU if there is one."""
-    as_json: AsJson = False
 
 
 def main(arguments: list[str]) -> None:
     """Print the scores."""
-    flags = parse_flags(Flags, "eval", arguments)
+    flags = Flags.parse("eval", arguments)
 
     from maxfollow_ros import jobs
     from maxfollow_ros.ensemble.bundle import load_bundle

@@ -1,23 +1,28 @@
 """Command-line flags from a settings class."""
 
-from typing import Annotated
+import sys
+from typing import Annotated, Any, Self
 
 import pydantic
 import tyro
 
-from maxfollow_ros.errors import InputError
-from maxfollow_ros.files import SchemaT, describe_problems
-
-AsJson = Annotated[
-    bool, tyro.conf.arg(name="json", help="Print one JSON object, and nothing else.")
-]
-
-_STYLE = (tyro.conf.UseAppendAction, tyro.conf.FlagCreatePairsOff)
+from maxfollow_ros.files import Schema, describe_problems
 
 
-def parse_flags(schema: type[SchemaT], verb: str, arguments: list[str]) -> SchemaT:
-    """Settings from flags."""
-    try:
-        return tyro.cli(schema, prog=f"maxfollow {verb}", args=arguments, config=_STYLE)
-    except pydantic.ValidationError as error:
-        raise InputError(describe_problems(error)) from error
+class CommonFlags(Schema):
+    """What every verb takes."""
+
+    as_json: Annotated[bool, tyro.conf.arg(name="json")] = False
+    """Print one JSON object, and nothing else."""
+
+    def __init__(self, **given: Any) -> None:
+        try:
+            super().__init__(**given)
+        except pydantic.ValidationError as error:  # tyro would print pydantic's whole report
+            sys.exit(f"error: {describe_problems(error)}")
+
+    @classmethod
+    def parse(cls, verb: str, arguments: list[str]) -> Self:
+        """Read a verb's flags."""
+        style = (tyro.conf.UseAppendAction, tyro.conf.FlagCreatePairsOff)
+        return tyro.cli(cls, prog=f"maxfollow {verb}", args=arguments, config=style)

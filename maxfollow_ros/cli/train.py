@@ -2,20 +2,18 @@
 
 from tqdm import tqdm
 
-from maxfollow_ros.cli.flags import AsJson, parse_flags
+from maxfollow_ros.cli.flags import CommonFlags
 from maxfollow_ros.cli.table import print_scores
 from maxfollow_ros.settings import TrainSettings
 
 
-class Flags(TrainSettings):
+class Flags(CommonFlags, TrainSettings):
     """Learn a value for each policy, and save the ensemble that follows the best."""
-
-    as_json: AsJson = False
 
 
 def main(arguments: list[str]) -> None:
     """Train with a progress bar, then print the validation scores."""
-    flags = parse_flags(Flags, "train", arguments)
+    flags = Flags.parse("train", arguments)
 
     from maxfollow_ros import jobs
 

@@ -22,7 +22,7 @@ from maxfollow_ros.ensemble.manifest import (
     read_manifest,
 )
 from maxfollow_ros.ensemble.network import Network
-from maxfollow_ros.ensemble.skills import SKILLS, Skill
+from maxfollow_ros.ensemble.skills import Skill
 from maxfollow_ros.ensemble.values import ValueNetworks, resolve_device
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.settings import Device
@@ -40,9 +40,6 @@ def load_bundle(folder: Path | str, device: Device = "auto") -> Bundle:
     folder = Path(folder).expanduser()
     manifest = read_manifest(folder)
     tensors = _read_weights(folder / WEIGHTS, manifest.weights_sha256)
-    for member in manifest.constituents:
-        if member.kind == "skill" and member.name not in SKILLS:
-            raise InputError(f"{folder} names the skill '{member.name}', and there is none")
     policies: dict[str, Policy] = {
         member.name: Skill(member.name, manifest.task)
         if member.kind == "skill"

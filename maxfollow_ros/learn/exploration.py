@@ -21,7 +21,7 @@ def explore(
 ) -> Paths:
     """Follow the switcher, with some random choices, for at most `budget` steps."""
     episode_length = rollouts.whole_choices(_EPISODE_LENGTH * rollouts.horizon)
-    detour_length = _DETOUR_CHOICES * rollouts.hold
+    detour_length = rollouts.whole_choices(_DETOUR_CHOICES * rollouts.hold)
     episodes = max(int(_EPISODE_SHARE * budget) // episode_length, 1)
     detours = (budget - episodes * episode_length) // detour_length
 

@@ -101,8 +101,8 @@ class Rollouts:
         self._on_steps = on_steps
 
     def whole_choices(self, steps: float) -> int:
-        """A number of steps, rounded up to where a choice falls."""
-        return math.ceil(steps / self.hold) * self.hold
+        """A number of steps, rounded up to where a choice falls or the episode ends."""
+        return min(math.ceil(steps / self.hold) * self.hold, self.horizon)
 
     def reset(self, seeds: Iterable[int]) -> Snapshots:
         """The start of an episode for each seed."""

@@ -16,10 +16,10 @@ from maxfollow_ros.arm.observation import COSINES
 from maxfollow_ros.arrays import Bools, Floats
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.sim.composuite.camera import Camera
-from maxfollow_ros.sim.composuite.physics import CONTROL_PERIOD, Physics
-from maxfollow_ros.sim.composuite.simulator import HORIZON, CompoSuite
+from maxfollow_ros.sim.composuite.physics import Physics
+from maxfollow_ros.sim.composuite.simulator import CompoSuite
 from maxfollow_ros.sim.composuite.stepping import make_state
-from maxfollow_ros.sim.composuite.tasks import SHOWCASE
+from maxfollow_ros.sim.composuite.tasks import CONTROL_PERIOD, HORIZON, SHOWCASE
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": round(1 / CONTROL_PERIOD)}
 

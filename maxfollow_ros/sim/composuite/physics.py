@@ -9,10 +9,10 @@ import numpy as np
 from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.sim.composuite.broadphase import compile_with_pairs
 from maxfollow_ros.sim.composuite.stepping import Servo
+from maxfollow_ros.sim.composuite.tasks import CONTROL_PERIOD
 
 Physics = Literal["reference", "fast"]
 
-CONTROL_PERIOD = 0.05  # s
 _STIFFNESS = 50.0  # 1/s^2
 _CRITICAL_DAMPING = 2 * math.sqrt(_STIFFNESS)
 _REFERENCE_SUBSTEPS, _FAST_SUBSTEPS = 25, 4

@@ -9,36 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 import mujoco
 import numpy as np
 
-from maxfollow_ros.arm.observation import OBSERVATION_SIZE, READ_OBJECT, READ_SPEEDS, Observer
-from maxfollow_ros.arm.profile import JOINTS, Cell, Pose, load_arm
+from maxfollow_ros.arm.observation import READ_OBJECT, READ_SPEEDS, Observer
+from maxfollow_ros.arm.profile import JOINTS, load_arm
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.sim.composuite import engine, rewards
-from maxfollow_ros.sim.composuite.physics import CONTROL_PERIOD, GRADES, Physics
+from maxfollow_ros.sim.composuite.description import describe
+from maxfollow_ros.sim.composuite.physics import GRADES, Physics
 from maxfollow_ros.sim.composuite.scene import build_scene
 from maxfollow_ros.sim.composuite.stepping import STATE_SIZE, Workspace, advance
 from maxfollow_ros.sim.composuite.tasks import ELEMENTS, Task, load_parts
 from maxfollow_ros.sim.interface import Step
-from maxfollow_ros.task_spec import TaskSpec
 
-HORIZON = 500
 _OPEN_FINGERS = (0.020833, -0.020833)
 _SUBSTEPS_A_THREAD = 24  # waking a thread for fewer costs more than it saves
-
-
-def describe(task: Task) -> TaskSpec:
-    """The shape of a task, without building its model."""
-    parts = load_parts()
-    x, y, z = parts.objectives[task.objective].goal
-    goal = Pose(position=(x, y, round(z + parts.objects[task.object].rest_offset, 9)))
-    return TaskSpec(
-        name=task.name,
-        observation_size=OBSERVATION_SIZE,
-        action_size=JOINTS + 1,
-        horizon=HORIZON,
-        control_period=CONTROL_PERIOD,
-        cell=Cell(arm=task.arm, goal=goal, obstacle=parts.obstacles[task.obstacle].pose),
-    )
 
 
 class CompoSuite:

@@ -5,10 +5,12 @@ import itertools
 import re
 from typing import Literal, NamedTuple
 
+from maxfollow_ros.arm.cell import Box, Delivery, Detour, Grasping
 from maxfollow_ros.arm.profile import Pose, Vector
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE, Schema, read_yaml
 
+HORIZON, CONTROL_PERIOD = 500, 0.05  # steps in an episode, seconds in a step
 ELEMENTS = {
     "arm": ("iiwa", "jaco", "gen3", "panda"),
     "object": ("box", "dumbbell", "plate", "hollow_box"),
@@ -97,6 +99,7 @@ class Object(Schema):
     rest_offset: float  # from the surface it stands on up to its origin
     radius: float  # clearance when it is placed
     rim_grasp: bool = False  # one finger may hold it by any part, not only by the pad
+    grasping: Grasping
     shapes: tuple[Shape, ...]
 
 
@@ -107,6 +110,7 @@ class Obstacle(Schema):
     object_y: tuple[float, float]
     pose: Pose | None = None
     radius: float = 0
+    detour: Detour = Detour()
     shapes: tuple[Shape, ...] = ()
 
 
@@ -114,6 +118,8 @@ class Objective(Schema):
     """The goal on its surface, and the furniture around it."""
 
     goal: Vector
+    delivery: Delivery
+    walls: tuple[Box, ...] = ()  # the furniture that the arm could run into
     shapes: tuple[Shape, ...]
 
 
