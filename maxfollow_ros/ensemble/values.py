@@ -53,8 +53,7 @@ class ValueNetworks(nn.Module):
         signal = self.own[0](common.expand(self.count, -1, -1))
         for layer in self.own[1:]:
             signal = layer(signal.relu_())
-        values: torch.Tensor = self.unit * (self.baseline(common) + signal[..., 0].T)
-        return values
+        return self.unit * (self.baseline(common) + signal[..., 0].T)
 
     def inputs(self, observations: Floats, steps: Ints) -> torch.Tensor:
         """The features of observations, on the networks' device."""

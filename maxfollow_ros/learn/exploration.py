@@ -28,7 +28,7 @@ def explore(
     weights = _interest(recent)
     forks = recent.snapshots(rng.choice(len(weights), detours, p=weights / weights.sum()))
     resets = rollouts.reset(training_seeds(episodes, rng))
-    starts = Snapshots(*map(np.concatenate, zip(resets, forks, strict=True)))
+    starts = Snapshots(np.r_[resets.states, forks.states], np.r_[resets.steps, forks.steps])
     is_detour = np.arange(episodes + detours) >= episodes
     stray_chance = np.where(is_detour, _STRAY_IN_DETOUR, _STRAY_IN_EPISODE)
     astray = np.zeros_like(is_detour)
@@ -52,5 +52,4 @@ def _interest(paths: Paths) -> Floats:
     level = np.digitize(paths.rewards, np.histogram_bin_edges(paths.rewards, _REWARD_LEVELS))
     is_open = paths.choices != NOBODY
     rarity = (np.bincount(level, is_open)[level] + 10) ** -_RARITY
-    interest: Floats = is_open * rarity * np.where(paths.successes > 0, _SOLVED_WEIGHT, 1)
-    return interest
+    return is_open * rarity * np.where(paths.successes > 0, _SOLVED_WEIGHT, 1)

@@ -40,7 +40,7 @@ class NetworkOracle:
         labels = torch.as_tensor(examples.labels, dtype=torch.float32, device=inputs.device)
         if not self._optimiser.state:
             self._standardise(inputs)
-        averaged, trained = list(self.networks.parameters()), list(self._trained.parameters())
+        averaged, trained = tuple(self.networks.parameters()), tuple(self._trained.parameters())
         batches = self._rng.integers(len(labels), size=(self.updates, _BATCH))
         for rows in torch.as_tensor(batches, device=inputs.device):
             self._optimiser.zero_grad()

@@ -15,8 +15,7 @@ from maxfollow_ros.sim.interface import Simulator
 
 def training_seeds(count: int, rng: np.random.Generator) -> list[int]:
     """Seeds of episodes that evaluation never runs."""
-    seeds: list[int] = rng.integers(FIRST_TRAINING_SEED, 2**63, count).tolist()
-    return seeds
+    return rng.integers(FIRST_TRAINING_SEED, 2**63, count).tolist()
 
 
 class Moment(NamedTuple):

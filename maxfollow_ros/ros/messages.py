@@ -1,5 +1,7 @@
 """Conversions between ROS messages and plain values, and the QoS that they travel with."""
 
+from collections.abc import Mapping
+
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
@@ -56,7 +58,7 @@ def write_object(report: ObjectReport) -> PoseStamped:
 
 
 def write_status(
-    name: str, text: str, fields: dict[str, object], fault: bool = False
+    name: str, text: str, fields: Mapping[str, object], fault: bool = False
 ) -> DiagnosticStatus:
     """A line of text with named figures."""
     return DiagnosticStatus(

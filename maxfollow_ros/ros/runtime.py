@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
@@ -33,10 +33,11 @@ def declare_settings(node: Node, schema: type[Schema]) -> None:
 
 def read_settings(node: Node, schema: type[SchemaT]) -> SchemaT:
     """The node's parameters as they are now, validated."""
+    values = {name: node.get_parameter(name).value for name in node.get_parameters_by_prefix("")}
     given = {
-        name: parameter.value
-        for name, parameter in node.get_parameters_by_prefix("").items()
-        if parameter.value is not None and not name.startswith(_ROS_OWN_PARAMETERS)
+        name: value
+        for name, value in values.items()
+        if value is not None and not name.startswith(_ROS_OWN_PARAMETERS)
     }
     return validate(given, schema, source=f"parameters of {node.get_name()}")
 
@@ -67,7 +68,7 @@ def spin(make_node: Callable[[], ProgramT], arguments: list[str] | None = None) 
         raise InputError(str(error)) from error
     try:
         node, executor = make_node(), SingleThreadedExecutor()
-        executor.add_node(node)
+        executor.add_node(cast(Node, node))
         try:
             while not (signals or node.finished):
                 executor.spin_once(timeout_sec=0.1)

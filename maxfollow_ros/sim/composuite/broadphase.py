@@ -5,6 +5,7 @@ Here every pair that may collide is compiled as an explicit pair, and before eac
 model's pair table is cut down to those that no cheap test can rule out. The contacts are the same.
 """
 
+import copy
 import itertools
 import math
 from typing import NamedTuple
@@ -84,7 +85,7 @@ class Broadphase(NamedTuple):
             *[_FLOOR_DEPTH] * 3,
         )
         return cls(
-            every=PairTable(*(column.copy() for column in active)),
+            every=copy.deepcopy(active),
             active=active,
             active_count=pair_count(model),
             position=data.geom_xpos,

@@ -60,7 +60,7 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
         self.num_envs, self.render_mode = num_envs, render_mode
         self.unstable_episodes = 0
         self._horizon = max_episode_steps
-        self._one_hots = np.float32(self.simulator.task.one_hots() if multi_task else [])
+        self._one_hots = np.array(self.simulator.task.one_hots() if multi_task else [], np.float32)
         self._camera = Camera(self.simulator.task)
 
         spec = self.simulator.spec
@@ -161,8 +161,7 @@ class CompoSuiteEnv(gymnasium.Env[Floats, Floats]):
 
     def set_state(self, qpos: Floats, qvel: Floats, grip_target: float) -> Floats:
         """Go on from MuJoCo's `qpos` (16,) and `qvel` (15,), and return the observation."""
-        observation: Floats = self._batch.start(make_state(qpos, qvel, grip_target)[None])[0]
-        return observation
+        return self._batch.start(make_state(qpos, qvel, grip_target)[None])[0]
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """Step the episode."""
