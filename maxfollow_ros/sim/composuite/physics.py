@@ -23,14 +23,16 @@ def reference_physics(scene: mujoco.MjSpec) -> tuple[mujoco.MjModel, Servo]:
     """CompoSuite's settings."""
     model = _compile(scene, _REFERENCE_SUBSTEPS)
     model.opt.disableflags |= _Disable.mjDSBL_MULTICCD  # off in the benchmark's MuJoCo 2.3
-    no_friction = np.zeros(JOINTS)
+    nothing = np.zeros(model.nv)
     return model, Servo(
-        _REFERENCE_SUBSTEPS,
-        model.opt.timestep,
-        _STIFFNESS,
-        _CRITICAL_DAMPING,
-        no_friction,
-        no_friction,
+        substeps=_REFERENCE_SUBSTEPS,
+        timestep=model.opt.timestep,
+        stiffness=_STIFFNESS,
+        damping=_CRITICAL_DAMPING,
+        refresh_every=1,
+        viscous_friction=nothing,
+        dry_friction=nothing,
+        dry_slope=nothing,
     )
 
 
@@ -43,20 +45,28 @@ def fast_physics(scene: mujoco.MjSpec) -> tuple[mujoco.MjModel, Servo]:
     model = _compile(scene, _FAST_SUBSTEPS)
     timestep = model.opt.timestep
 
-    # Implicit damping is extra inertia. As armature, the contact solver knows of it too.
-    fingers = slice(JOINTS, JOINTS + 2)
-    model.dof_armature[fingers] += timestep * model.dof_damping[fingers]
-    model.opt.disableflags |= _Disable.mjDSBL_EULERDAMP
+    # Implicit damping is explicit damping with more inertia, which the contact solver then sees.
+    viscous_friction = model.dof_damping.copy()
+    fingers = slice(JOINTS, JOINTS + 2)  # elsewhere that inertia is negligible
+    model.dof_armature[fingers] += timestep * viscous_friction[fingers]
+    model.dof_damping[:] = 0
 
     # The arm's dry friction is small beside its torques, so it needs no constraints.
-    dry_friction = model.dof_frictionloss[:JOINTS].copy()
-    model.dof_frictionloss[:JOINTS] = 0
+    dry_friction = model.dof_frictionloss * (np.arange(model.nv) < JOINTS)
+    model.dof_frictionloss -= dry_friction
 
     # A longer step acts on an older, larger error. This much more damping keeps the arm's speed.
     lag = (timestep - CONTROL_PERIOD / _REFERENCE_SUBSTEPS) / 2
-    damping = _CRITICAL_DAMPING + _STIFFNESS * lag
-    friction_slope = model.dof_armature[:JOINTS] / timestep
-    return model, Servo(_FAST_SUBSTEPS, timestep, _STIFFNESS, damping, dry_friction, friction_slope)
+    return model, Servo(
+        substeps=_FAST_SUBSTEPS,
+        timestep=timestep,
+        stiffness=_STIFFNESS,
+        damping=_CRITICAL_DAMPING + _STIFFNESS * lag,
+        refresh_every=_FAST_SUBSTEPS,
+        viscous_friction=viscous_friction,
+        dry_friction=dry_friction,
+        dry_slope=model.dof_armature / timestep,
+    )
 
 
 GRADES = {"reference": reference_physics, "fast": fast_physics}
@@ -66,6 +76,7 @@ def _compile(scene: mujoco.MjSpec, substeps: int) -> mujoco.MjModel:
     model = compile_with_pairs(scene)
     model.opt.timestep = CONTROL_PERIOD / substeps
     model.opt.disableflags |= _Disable.mjDSBL_ISLAND  # two islands at most: not worth finding
+    model.opt.disableflags |= _Disable.mjDSBL_ACTUATION  # the servo applies its own forces
     model.vis.global_.bvactive = False  # else each step clears a flag for every mesh triangle
     return model
 

@@ -31,6 +31,7 @@ QPOS_ORDER = (*range(READ_OBJECT + 3), 13, 14, 15, 12)
 _STEP_SIZE = 0.05  # rad from the measured angle to the target, for an action of 1
 _GRIP_RATE = 5.0  # per second; the grip target lies in [-1, 1]
 _FINGER_MIDDLE, _FINGER_SPAN = 0.0046665, 0.0161665  # m
+_FINGER_STIFFNESS, _FINGER_FORCE = 1000.0, 20.0  # N/m, N
 _NEAR = 0.04  # m; about what geoms can close in on each other during one control step
 _SPEED_LIMIT = 50.0  # m/s; ten times that of an object that falls to the floor
 _LEFT, _RIGHT, _PAD = 1, 2, 4  # a grasp is a touch from both sides, with a pad
@@ -47,14 +48,17 @@ def make_state(qpos: Floats, qvel: Floats, grip_target: float) -> Floats:
 
 
 class Servo(NamedTuple):
-    """The controller's gains, and how often it runs in a control step."""
+    """The controller, and how a control step is cut up."""
 
     substeps: int
     timestep: float
     stiffness: float
     damping: float
-    dry_friction: Floats  # (7,): friction that is applied as a force, not solved as a constraint
-    friction_slope: Floats  # (7,): that force for each unit of speed, until it saturates
+    refresh_every: int  # substeps for which inertia, bias and air drag are taken as constant
+    # Joint friction that is applied as a force, where the model has had it taken out.
+    viscous_friction: Floats  # (15,)
+    dry_friction: Floats  # (15,)
+    dry_slope: Floats  # (15,): dry friction for each unit of speed, until it saturates
 
 
 class Workspace(NamedTuple):
@@ -65,9 +69,9 @@ class Workspace(NamedTuple):
     qpos: Floats
     qvel: Floats
     warm_start: Floats
-    ctrl: Floats
     applied: Floats
     bias: Floats
+    torque_limit: Floats
     scratch: Floats  # (3, 15)
     lever: Floats  # (15,): the most that any geom moves for one unit of each degree of freedom
     finger_geoms: Ints  # (n, 2): a geom, and the bits that it sets by touching the object
@@ -83,9 +87,9 @@ class Workspace(NamedTuple):
             qpos=data.qpos,
             qvel=data.qvel,
             warm_start=data.qacc_warmstart,
-            ctrl=data.ctrl,
             applied=data.qfrc_applied,
             bias=data.qfrc_bias,
+            torque_limit=model.actuator_ctrlrange[:JOINTS, 1].copy(),
             scratch=np.zeros((3, DOFS)),
             lever=_levers(model),
             finger_geoms=_finger_geoms(model, rim_grasp),
@@ -150,26 +154,27 @@ def _simulate(space: Workspace, servo: Servo, action: Floats, grip_target: float
     """
     m, d, goal = space.model, space.data, space.scratch[0]
     for joint in range(JOINTS):
-        goal[joint] = space.qpos[joint] + _STEP_SIZE * min(max(action[joint], -1.0), 1.0)
+        goal[joint] = space.qpos[joint] + _STEP_SIZE * _clip(action[joint], 1.0)
     grip_step = _GRIP_RATE * servo.timestep * np.sign(action[JOINTS])
     travel, near_count = math.inf, 0
     if not _speed(space) < _SPEED_LIMIT:
         return math.nan
-    for _ in range(servo.substeps):
+    for substep in range(servo.substeps):
         engine.mj_kinematics(m, d)
         if travel >= _NEAR:
             travel, near_count = 0.0, find_near(space.broadphase, _NEAR)
         activate_close(space.broadphase, near_count, travel)
         engine.mj_comPos(m, d)
-        engine.mj_makeM(m, d)
-        engine.mj_factorM(m, d)
         engine.mj_collision(m, d)
         engine.mj_makeConstraint(m, d)
-        engine.mj_transmission(m, d)
-        engine.mj_fwdVelocity(m, d)
-        grip_target = min(max(grip_target + grip_step, -1.0), 1.0)
-        _control(space, servo, goal, grip_target)
-        engine.mj_fwdActuation(m, d)
+        if substep % servo.refresh_every == 0:
+            engine.mj_makeM(m, d)
+            engine.mj_factorM(m, d)
+            engine.mj_fwdVelocity(m, d)
+        else:
+            engine.mj_referenceConstraint(m, d)
+        grip_target = _clip(grip_target + grip_step, 1.0)
+        _apply_forces(space, servo, goal, grip_target)
         engine.mj_fwdAcceleration(m, d)
         engine.mj_fwdConstraint(m, d)
         engine.mj_Euler(m, d)
@@ -190,19 +195,27 @@ def _speed(space: Workspace) -> float:
 
 
 @kernel
-def _control(space: Workspace, servo: Servo, goal: Floats, grip_target: float) -> None:
-    """Torque = M (stiffness * error - damping * speed) + bias. MuJoCo clips it to the limits."""
-    acceleration, torque = space.scratch[1], space.scratch[2]
+def _apply_forces(space: Workspace, servo: Servo, goal: Floats, grip_target: float) -> None:
+    """The joint controller, the fingers' position servos, and any friction left to the servo."""
+    force, acceleration, torque = space.applied, space.scratch[1], space.scratch[2]
+    for dof in range(DOFS):
+        speed = space.qvel[dof]
+        dry = _clip(servo.dry_slope[dof] * speed, servo.dry_friction[dof])
+        force[dof] = -dry - servo.viscous_friction[dof] * speed
     for joint in range(JOINTS):
         error = goal[joint] - space.qpos[joint]
         acceleration[joint] = servo.stiffness * error - servo.damping * space.qvel[joint]
     engine.mj_mulM(space.model, space.data, torque.ctypes.data, acceleration.ctypes.data)
     for joint in range(JOINTS):
-        space.ctrl[joint] = torque[joint] + space.bias[joint]
-    space.ctrl[JOINTS] = _FINGER_MIDDLE + _FINGER_SPAN * grip_target
-    space.ctrl[JOINTS + 1] = -space.ctrl[JOINTS]
-    for dof, limit in enumerate(servo.dry_friction):
-        space.applied[dof] = -min(max(servo.friction_slope[dof] * space.qvel[dof], -limit), limit)
+        force[joint] += _clip(torque[joint] + space.bias[joint], space.torque_limit[joint])
+    right = _FINGER_MIDDLE + _FINGER_SPAN * grip_target
+    for finger, target in ((JOINTS, -right), (JOINTS + 1, right)):
+        force[finger] += _clip(_FINGER_STIFFNESS * (target - space.qpos[finger]), _FINGER_FORCE)
+
+
+@kernel
+def _clip(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
 
 
 @kernel
