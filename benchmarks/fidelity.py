@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import tyro
-from published import NoisyPolicy, logged_results, make_envs
+from published import NoisyPolicy, make_envs, published
 from tqdm import tqdm
 
 from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, ELEMENTS, HORIZON, Task
@@ -14,18 +14,18 @@ from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, ELEMENTS, HORIZON, Tas
 def main(
     data: Path, episodes: int = 100, results: Path = Path("runs/fidelity"), threads: int = 0
 ) -> None:
-    """Print the comparison as Markdown. An interrupted run goes on where it stopped.
+    """Print success and return as Markdown. An interrupted run goes on where it stopped.
 
     Args:
-        data: A folder with `policies.csv` and `policies/<task>.pt`.
+        data: A checkout of Lifelong-ML/CompoSuite-Data.
         episodes: For each policy and physics.
         results: Where finished measurements are kept.
         threads: How many simulate; 0 for one on each core.
     """
-    logged, rows = logged_results(data), {}
+    rows = {}
     results.mkdir(parents=True, exist_ok=True)
     for task in tqdm(sample_tasks()):
-        row = [logged[task.name]["logged_success"], logged[task.name]["logged_return"]]
+        row = list(published(data)[task.name].logged)
         for physics in ("reference", "fast"):
             kept = results / f"{task.name}-{physics}-{episodes}.json"
             if not kept.exists():
@@ -33,17 +33,14 @@ def main(
             row += json.loads(kept.read_text())
         rows[task] = row
 
-    print(
-        "| | logged success | logged return | reference success | reference return | fast success | fast return | unstable |"
-    )
-    print("|---" * 8 + "|")
+    print("| | authors' logs | reference | fast | unstable |\n|---|---|---|---|---|")
     groups = {"all": list(rows)} | {
         item: [task for task in rows if item in task] for item in ELEMENTS["object"]
     }
     for name, tasks in (groups | {task.name: [task] for task in rows}).items():
         columns = np.array([rows[task] for task in tasks])
         pairs = columns[:, [0, 1, 2, 3, 5, 6]].mean(axis=0).reshape(3, 2)
-        cells = " | ".join(f"{success:.3f} | {earned:.1f}" for success, earned in pairs)
+        cells = " | ".join(f"{success:.3f} / {earned:.1f}" for success, earned in pairs)
         print(f"| {name} | {cells} | {columns[:, [4, 7]].sum():.0f} |")
 
 

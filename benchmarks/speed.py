@@ -37,7 +37,7 @@ def main(data: Path, peer: Path, envs: int = 64) -> None:
     """Print the figures. Run it on an idle machine, with Linux's `perf` installed.
 
     Args:
-        data: A folder with `policies/<task>.pt`.
+        data: A checkout of Lifelong-ML/CompoSuite-Data.
         peer: A Python with robosuite 1.4.0 and MuJoCo 2.3.7.
         envs: How many episodes run side by side.
     """
@@ -141,7 +141,7 @@ envs = gymnasium.make_vec("CompoSuite-v0", 1024, task=sys.argv[1])
 built = time.perf_counter() - started
 envs.reset(seed=0), envs.step(numpy.zeros((1024, 8)))
 peak = next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1]
-print(f"{sys.argv[1]:45} built in {built:.2f} s; the process with 1,024 episodes: {int(peak) / 1024:.0f} MB")
+print(f"{sys.argv[1]:45} built in {built:.2f} s; {int(peak) / 1024:.0f} MB with 1,024 episodes")
 """
     for task in TASKS[::5]:
         subprocess.run([sys.executable, "-c", script, task], check=True)

@@ -1,0 +1,37 @@
+"""Ways of combining the constituents that learn little or nothing."""
+
+import itertools
+
+import numpy as np
+
+from maxfollow_ros.learn.evaluation import outcomes
+from maxfollow_ros.learn.rollouts import Chooser, Rollouts, training_seeds
+
+_HAND_OVER_STEPS = (50, 100, 150, 200, 300)
+_TRIALS, _FINALISTS, _FINAL_TRIALS = 2, 16, 24  # episodes
+
+
+def at_random(count: int, rng: np.random.Generator) -> Chooser:
+    """Any constituent, at each choice."""
+    return lambda now: rng.integers(count, size=len(now.paths))
+
+
+def best_hand_over(rollouts: Rollouts, rng: np.random.Generator) -> Chooser:
+    """The best "this one until that step, then that one", found on training episodes."""
+    pairs = itertools.permutations(range(len(rollouts.constituents)), 2)
+    plans = np.array([(*pair, step) for pair in pairs for step in _HAND_OVER_STEPS])
+    for trials, kept in ((_TRIALS, _FINALISTS), (_FINAL_TRIALS, 1)):
+        starts = rollouts.reset(training_seeds(trials, rng) * len(plans))
+        episodes = rollouts.run(starts, _hand_over(plans.repeat(trials, axis=0)))
+        returns, successes = outcomes(episodes)
+        plan_of = episodes.path[episodes.steps == 0] // trials
+        merit = np.bincount(plan_of, successes + returns / rollouts.horizon)
+        plans = plans[np.argsort(-merit)[:kept]]
+    first, second, step = plans[0]
+    return lambda now: np.where(now.steps < step, first, second)
+
+
+def _hand_over(plans: np.ndarray) -> Chooser:
+    """Path i keeps to `plans[i]`: first constituent, second constituent, step."""
+    first, second, step = plans.T
+    return lambda now: np.where(now.steps < step[now.paths], first[now.paths], second[now.paths])
