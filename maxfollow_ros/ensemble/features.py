@@ -42,6 +42,16 @@ def features(task: TaskSpec, observations: Floats, steps: Ints) -> Floats:
     return out
 
 
+def regions(task: TaskSpec, observations: Floats) -> Ints:
+    """Number the observations so that like ones share a number. Without an arm, all are alike."""
+    if not task.cell:
+        return np.zeros(len(observations), int)
+    item, hand = observations[:, at.OBJECT : at.OBJECT + 3], observations[:, at.HAND : at.HAND + 7]
+    cells = np.c_[item / 0.04, (hand[:, :3] - item) / 0.08 + 0.5, np.abs(hand[:, 3:]) / 0.25]
+    keys = np.floor(cells).astype(int) @ 61 ** np.arange(cells.shape[1])
+    return np.unique(keys, return_inverse=True)[1]
+
+
 @kernel
 def _arm_features(observations: Floats, out: Floats) -> None:
     for index in range(len(observations)):

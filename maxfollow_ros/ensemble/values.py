@@ -48,8 +48,9 @@ class ValueNetworks(nn.Module):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         """Features (N, F) to values (N, K)."""
         common = (inputs - self.centre) / self.spread
-        for layer in self.shared:
-            common = layer(common).relu_()
+        for layer, width in zip(self.shared, self.widths.shared, strict=True):
+            # Normalising bounds the values of states unlike any seen, which would else run away.
+            common = nn.functional.layer_norm(layer(common), [width]).relu()
         signal = self.own[0](common.expand(self.count, -1, -1))
         for layer in self.own[1:]:
             signal = layer(signal.relu_())

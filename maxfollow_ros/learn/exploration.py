@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from maxfollow_ros.arrays import Floats, Ints
+from maxfollow_ros.arrays import Bools, Floats, Ints
+from maxfollow_ros.ensemble.features import regions
 from maxfollow_ros.ensemble.switching import NOBODY
 from maxfollow_ros.learn.rollouts import Chooser, Moment, Paths, Rollouts, Snapshots, training_seeds
 
 _EPISODE_SHARE = 0.4  # of the steps; the rest go to detours
 _EPISODE_LENGTH = 0.6  # of the horizon; detours reach the rest
-_DETOUR_CHOICES = 8
+_DETOUR_CHOICES = 12
+_MENDING_SHARE = 0.6  # of the detours
 _STRAY_IN_EPISODE, _STRAY_IN_DETOUR = 0.05, 0.15  # chance of a random choice
-_STAY_ASTRAY = 0.5  # chance of keeping it for one more choice
-_REWARD_LEVELS = 20
-_RARITY = 0.7  # 1 would start equally many detours at each level of reward
+_PROSPECT_CHOICES = 5  # a state is judged by the best that follows within this many
+_LEVELS = 20
+_RARITY = 0.7  # 1 would start equally many detours from the rare as from the common
 _SOLVED_WEIGHT = 0.1
 
 
@@ -25,31 +27,64 @@ def explore(
     episodes = max(int(_EPISODE_SHARE * budget) // episode_length, 1)
     detours = (budget - episodes * episode_length) // detour_length
 
-    weights = _interest(recent)
-    forks = recent.snapshots(rng.choice(len(weights), detours, p=weights / weights.sum()))
     resets = rollouts.reset(training_seeds(episodes, rng))
-    starts = Snapshots(np.r_[resets.states, forks.states], np.r_[resets.steps, forks.steps])
-    is_detour = np.arange(episodes + detours) >= episodes
-    stray_chance = np.where(is_detour, _STRAY_IN_DETOUR, _STRAY_IN_EPISODE)
-    astray = np.zeros_like(is_detour)
+    choose = _straying(rollouts, switcher, np.zeros(episodes, bool), _STRAY_IN_EPISODE, rng)
+    new = rollouts.run(resets, choose, until=resets.steps + episode_length)
+
+    # Detours from the new episodes mend the switcher's own faults; the others look further ahead.
+    mending = int(_MENDING_SHARE * detours)
+    forks = _forks(rollouts, new, mending, rng), _forks(rollouts, recent, detours - mending, rng)
+    starts = Snapshots(*(np.concatenate(column) for column in zip(*forks, strict=True)))
+    choose = _straying(rollouts, switcher, np.ones(detours, bool), _STRAY_IN_DETOUR, rng)
+    return Paths.join([new, rollouts.run(starts, choose, until=starts.steps + detour_length)])
+
+
+def _straying(
+    rollouts: Rollouts, switcher: Chooser, at_once: Bools, chance: float, rng: np.random.Generator
+) -> Chooser:
+    """The switcher with random choices. `at_once` says for each path whether it begins with one."""
+    # Some paths stray for long: a constituent may need many choices in a row to show its worth.
+    stay_chance = np.sqrt(rng.random(len(at_once)))
+    astray = np.zeros_like(at_once)
 
     def choose(now: Moment) -> Ints:
         count = len(now.paths)
-        stays = astray[now.paths] & (rng.random(count) < _STAY_ASTRAY)
-        sets_out = is_detour[now.paths] & (now.incumbents == NOBODY)
-        strays = sets_out | (rng.random(count) < stray_chance[now.paths])
+        stays = astray[now.paths] & (rng.random(count) < stay_chance[now.paths])
+        strays = (rng.random(count) < chance) | (at_once[now.paths] & (now.incumbents == NOBODY))
         astray[now.paths] = stays | strays
         at_random = rng.integers(len(rollouts.constituents), size=count)
         return np.select([stays, strays], [now.incumbents, at_random], switcher(now))
 
-    return rollouts.run(
-        starts, choose, starts.steps + np.where(is_detour, detour_length, episode_length)
-    )
+    return choose
 
 
-def _interest(paths: Paths) -> Floats:
-    """How much each row deserves a detour: more at a rarely seen reward, less once solved."""
-    level = np.digitize(paths.rewards, np.histogram_bin_edges(paths.rewards, _REWARD_LEVELS))
-    is_open = paths.choices != NOBODY
-    rarity = (np.bincount(level, is_open)[level] + 10) ** -_RARITY
-    return is_open * rarity * np.where(paths.successes > 0, _SOLVED_WEIGHT, 1)
+def _forks(rollouts: Rollouts, recent: Paths, count: int, rng: np.random.Generator) -> Snapshots:
+    weights = _interest(recent, regions(rollouts.simulator.spec, recent.observations))
+    states, steps = recent.snapshots(rng.choice(len(weights), count, p=weights / weights.sum()))
+    # Turning the clock back gives a state that was found late the time to lead somewhere.
+    latest = rng.uniform(0.2, 1.2, count) * rollouts.horizon // rollouts.hold * rollouts.hold
+    return Snapshots(states, np.minimum(steps, latest.astype(int)))
+
+
+def _interest(paths: Paths, region: Ints) -> Floats:
+    """How much each row deserves a detour.
+
+    Rows are grouped by their prospects. Rare groups and promising ones get more than their share,
+    and within a group, so do rarely visited regions.
+    """
+    is_open, solved, prospect = paths.choices != NOBODY, paths.successes > 0, _prospects(paths)
+    group = 2 * (prospect * _LEVELS).astype(int) + solved
+    size = np.bincount(group, is_open)[group]
+    novelty = is_open * np.bincount(region)[region] ** -_RARITY
+    share = novelty / np.bincount(group, novelty)[group].clip(min=1e-9)
+    total = size * (size + 10) ** -_RARITY * (prospect + 0.1) * np.where(solved, _SOLVED_WEIGHT, 1)
+    return share * total
+
+
+def _prospects(paths: Paths) -> Floats:
+    """The best reward soon after each row, scaled into [0, 1], where a success is 1."""
+    scaled = (paths.rewards - paths.rewards.min()) / (np.ptp(paths.rewards) or 1)
+    prospect = np.where(paths.successes > 0, 1, 0.9 * scaled)
+    for _ in range(_PROSPECT_CHOICES):
+        prospect = np.maximum(prospect, np.roll(prospect, -1)) * (paths.choices != NOBODY)
+    return prospect

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from maxfollow_ros.arrays import Floats, Ints
-from maxfollow_ros.ensemble.switching import NOBODY, SwitchingRule
+from maxfollow_ros.ensemble.switching import SwitchingRule
 from maxfollow_ros.learn.oracle import Examples, Oracle
-from maxfollow_ros.learn.returns import Objective, accumulate, examples_of
+from maxfollow_ros.learn.returns import Objective, examples_of, lambda_returns
 from maxfollow_ros.learn.rollouts import (
     Chooser,
     Paths,
@@ -75,19 +75,15 @@ def roll_out(this: Round, starts: Snapshots, objective: Objective) -> tuple[Path
     )
     starts = starts.take(origins)
     paths = rollouts.run(starts, following(constituents), until=starts.steps + this.lookahead)
-    labels = accumulate(_gains_with_tail(paths, objective, rollouts), objective.carried(paths))
+    labels = lambda_returns(paths, objective, _tails(paths, objective, rollouts))
     return paths, examples_of(paths, labels, paths.steps < starts.steps[paths.path] + this.labelled)
 
 
-def _gains_with_tail(paths: Paths, objective: Objective, rollouts: Rollouts) -> Floats:
-    """Where a branch stopped early, its constituent is taken to go on earning what it last did."""
-    gains = objective.gains(paths)
-    cut = np.flatnonzero((paths.choices == NOBODY) & ~paths.ended)
+def _tails(paths: Paths, objective: Objective, rollouts: Rollouts) -> Floats:
+    """Where a branch stops early, its constituent is taken to go on earning what it last did."""
     weights = np.cumsum(objective.discount ** np.arange(0, rollouts.horizon, rollouts.hold))
-    gains[cut] = (
-        gains[cut - 1] * weights[(rollouts.horizon - paths.steps[cut] - 1) // rollouts.hold]
-    )
-    return gains
+    choices_left = (rollouts.horizon - paths.steps - 1) // rollouts.hold
+    return np.roll(objective.gains(paths), 1) * weights[choices_left]
 
 
 def exact_rounds(rollouts: Rollouts, episodes: int, rng: np.random.Generator) -> Iterator[Round]:

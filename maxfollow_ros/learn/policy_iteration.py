@@ -9,15 +9,17 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from maxfollow_ros.ensemble.switching import NOBODY, SwitchingRule
+from maxfollow_ros.ensemble.switching import SwitchingRule
 from maxfollow_ros.learn.exploration import explore
 from maxfollow_ros.learn.oracle import Examples, Oracle
-from maxfollow_ros.learn.returns import Objective, accumulate, examples_of
+from maxfollow_ros.learn.returns import Objective, examples_of, lambda_returns
 from maxfollow_ros.learn.rollouts import Paths, Rollouts, switching
 
-_TRACE = 0.7  # lambda: how much a label trusts what happened next, over the fitted values
+# Lambda, where what followed a choice fell short of the fitted values and where it beat them. Bad
+# luck is often exploration's own doing, and a rare success should reach the choices before it.
+_TRUST = (0.65, 0.9)
 _FITS_A_ROUND = 2
-_RECENT_ROUNDS = 4  # new paths branch from the states of these
+_RECENT_ROUNDS = 20  # detours start from the states of these
 
 
 def policy_iteration(
@@ -54,8 +56,5 @@ def relabel(paths: Paths, oracle: Oracle, objective: Objective) -> Examples:
     It keeps what followed a choice even where the switcher would now choose otherwise. That errs
     low, which offsets the optimism of a maximum over fitted values; cutting it off diverges.
     """
-    best = np.where(paths.ended, 0, oracle.values(paths.observations, paths.steps).max(axis=1))
-    is_last, carried = paths.choices == NOBODY, objective.carried(paths)
-    own = np.where(is_last, best, objective.gains(paths))
-    labels = accumulate(own + carried * (1 - _TRACE) * np.roll(best, -1), carried * _TRACE)
-    return examples_of(paths, labels, ~is_last)
+    best = oracle.values(paths.observations, paths.steps).max(axis=1)
+    return examples_of(paths, lambda_returns(paths, objective, best, _TRUST))

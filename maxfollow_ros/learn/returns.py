@@ -21,26 +21,37 @@ class Objective(NamedTuple):
         """What each row's choice earned while it held."""
         return paths.rewards + self.success_bonus * paths.successes
 
-    def carried(self, paths: Paths) -> Floats:
-        """The weight in each row's value of the next row's: 0 on a path's last row."""
-        held = np.diff(paths.steps, append=0).clip(min=0)
-        return np.where(paths.choices == NOBODY, 0.0, self.discount**held)
+
+def examples_of(paths: Paths, labels: Floats, rows: Bools | bool = True) -> Examples:
+    """The rows as examples, leaving out those where nothing was chosen."""
+    kept = (paths.choices != NOBODY) & rows
+    return Examples(paths.observations[kept], paths.steps[kept], paths.choices[kept], labels[kept])
 
 
-def examples_of(paths: Paths, labels: Floats, rows: Bools) -> Examples:
-    """The given rows as examples, leaving out those where nothing was chosen."""
-    rows = rows & (paths.choices != NOBODY)
-    return Examples(paths.observations[rows], paths.steps[rows], paths.choices[rows], labels[rows])
+def lambda_returns(
+    paths: Paths, objective: Objective, estimates: Floats, trust: tuple[float, float] = (1.0, 1.0)
+) -> Floats:
+    """What each row went on to earn, blended at every later row with an estimate of that.
 
-
-def accumulate(terms: Floats, carried: Floats) -> Floats:
-    """The sums `total[i] = terms[i] + carried[i] * total[i + 1]`."""
-    totals = terms.astype(np.float64)
-    _accumulate_in_place(totals, carried)
+    Args:
+        paths: The rows.
+        objective: What counts as earned.
+        estimates: The value of each row's state. A path that was cut short ends on its estimate.
+        trust: Lambda, the weight of what happened: where it fell short, and where it did better.
+    """
+    is_last = paths.choices == NOBODY
+    estimates = np.where(paths.ended, 0.0, estimates).astype(np.float64)
+    totals = np.where(is_last, estimates, objective.gains(paths))
+    discounts = ~is_last * objective.discount ** np.diff(paths.steps, append=0).clip(min=0)
+    _add_futures(totals, discounts, estimates, trust)
     return totals
 
 
 @kernel
-def _accumulate_in_place(totals: Floats, carried: Floats) -> None:
+def _add_futures(
+    totals: Floats, discounts: Floats, estimates: Floats, trust: tuple[float, float]
+) -> None:
     for row in range(len(totals) - 2, -1, -1):
-        totals[row] += carried[row] * totals[row + 1]
+        surprise = totals[row + 1] - estimates[row + 1]
+        weight = trust[1] if surprise > 0 else trust[0]
+        totals[row] += discounts[row] * (estimates[row + 1] + weight * surprise)

@@ -35,7 +35,7 @@ _FINAL = 0.05
 
 _FINALISTS, _RIVALS = 3, 2  # rounds and constituents that meet in the final, on reference physics
 _LEAST_ROUND = 10  # episodes' worth of steps
-_UPDATES = 100
+_UPDATES = 200
 _WIDTHS = Widths()
 
 

@@ -19,7 +19,7 @@ class Camera:
         self._task = task
         self._renderer: mujoco.Renderer | None = None
         self._view, self._options = mujoco.MjvCamera(), mujoco.MjvOption()
-        self._view.lookat = (-0.1, -0.05, 1.0)
+        self._view.lookat = (-0.1, -0.05, 1.08)
         self._view.distance, self._view.azimuth, self._view.elevation = 1.55, 152, -25
         self._options.geomgroup[0] = False  # the arm's collision shapes
 

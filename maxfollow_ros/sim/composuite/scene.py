@@ -31,7 +31,8 @@ def build_scene(task: Task, *, visual: bool = False) -> mujoco.MjSpec:
     scene = _mounted_arm(load_arm(task.arm), visual)
     furniture = parts.furniture + parts.objectives[task.objective].shapes
     _add_shapes(scene.worldbody, furniture, _FURNITURE_COLOUR)
-    scene.worldbody.add_light(pos=(1, -0.6, 3), dir=(-1, 0.6, -2.5), diffuse=(0.6, 0.6, 0.6))
+    if visual:
+        _add_daylight(scene)
 
     obstacle = parts.obstacles[task.obstacle]
     if obstacle.pose:
@@ -96,6 +97,15 @@ def _robosuite_assets() -> Path:
             f"run `pip install robosuite=={ROBOSUITE_VERSION}`"
         )
     return Path(str(found.locate_file("robosuite/models/assets")))
+
+
+def _add_daylight(scene: mujoco.MjSpec) -> None:
+    scene.visual.headlight.ambient = (0.3, 0.3, 0.3)
+    scene.worldbody.add_light(
+        pos=(1, -0.6, 3), dir=(-1, 0.6, -2.5), diffuse=(0.5, 0.5, 0.5), castshadow=False
+    )
+    sky = scene.add_texture(name="sky", width=64, height=64, rgb1=(0.6, 0.7, 0.85), rgb2=(1, 1, 1))
+    sky.type, sky.builtin = mujoco.mjtTexture.mjTEXTURE_SKYBOX, mujoco.mjtBuiltin.mjBUILTIN_GRADIENT
 
 
 def _add_shapes(
