@@ -43,14 +43,17 @@ def read_yaml(path: Path, schema: type[SchemaT]) -> SchemaT:
 def parse_yaml(path: Path) -> Any:
     """Read a YAML file as plain data."""
     try:
-        if path.stat().st_size > MAX_YAML_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_YAML_BYTES:,} bytes")
         with path.open("rb") as file:
-            return yaml.load(file, yaml.CSafeLoader)
+            contents = file.read(MAX_YAML_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if len(contents) > MAX_YAML_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_YAML_BYTES:,} bytes")
+    try:
+        return yaml.load(contents, yaml.CSafeLoader)
+    except (yaml.YAMLError, ValueError) as error:  # the latter for a date that does not exist
+        reason = " ".join(str(error).replace('in "<byte string>",', "at").split())
+        raise InputError(f"{path} is not valid YAML: {reason}") from error
 
 
 def validate(data: Any, schema: type[SchemaT], source: str) -> SchemaT:

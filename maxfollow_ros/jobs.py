@@ -12,6 +12,7 @@ from maxfollow_ros.learn.evaluation import score_alone, score_switching
 from maxfollow_ros.learn.rollouts import Rollouts
 from maxfollow_ros.learn.training import Progress, Training
 from maxfollow_ros.settings import TrainSettings
+from maxfollow_ros.sim.composuite.description import recognise
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
 
 
@@ -35,7 +36,7 @@ def evaluate(
     constituents = ensemble.constituents
     torch.set_num_threads(1)
     rollouts = Rollouts(
-        CompoSuite(constituents.task.name), constituents, ensemble.rule.hold, on_steps
+        CompoSuite(recognise(constituents.task).name), constituents, ensemble.rule.hold, on_steps
     )
     return Scores(
         ensemble=score_switching(rollouts, ensemble.networks.values, ensemble.rule, seeds),

@@ -35,7 +35,7 @@ class TrainSettings(Schema):
     """A CompoSuite checkpoint or a built-in skill; give several. By default, every skill."""
     algorithm: Algorithm = "policy-iteration"
     """max-iteration is the paper's. policy-iteration starts with it, then improves the switcher."""
-    steps: Count = 2_000_000
+    steps: Count = 1_000_000
     """The most simulator steps to spend, validation included."""
     seed: Seed = 0
     """The same seed repeats a run on the CPU."""

@@ -50,11 +50,11 @@ class Problem(NamedTuple):
     def learn(self, oracle=None, episodes=1):
         oracle = oracle or self.table()
         rounds = exact_rounds(self.rollouts, episodes, np.random.default_rng(0))
-        list(max_iteration(rounds, oracle, SwitchingRule()))
+        list(max_iteration(rounds, oracle, SwitchingRule(hold=1)))
         return oracle
 
     def earns(self, oracle):
-        return score_switching(self.rollouts, oracle.values, SwitchingRule(), [0]).mean_return
+        return score_switching(self.rollouts, oracle.values, SwitchingRule(hold=1), [0]).mean_return
 
     def earns_alone(self, k):
         return score_alone(self.rollouts, k, [0]).mean_return

@@ -1,4 +1,6 @@
+import itertools
 import os
+import re
 import shutil
 
 import numpy as np
@@ -6,7 +8,7 @@ import pytest
 
 from maxfollow_ros import jobs
 from maxfollow_ros.ensemble.bundle import load_bundle, save_bundle
-from maxfollow_ros.ensemble.manifest import MANIFEST, WEIGHTS
+from maxfollow_ros.ensemble.manifest import MANIFEST
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE
 from maxfollow_ros.learn.evaluation import score_switching
@@ -63,10 +65,12 @@ def test_a_bundle_needs_none_of_the_files_it_was_trained_from(simulator, checkpo
         ("rule:", "rule: [", "not valid YAML"),
         ("format_version: 1", "format_version: 2", "reads version 1"),
         ("hold: 10,", "hold: 0,", "rule.hold"),
+        ("hold: 10,", "", "rule.hold: Field required"),
+        ("only: null", "only: false", "rule.only"),
         ("only: null", "only: 99", "past the last constituent"),
-        ("name: reach", "name: juggle", "skill 'juggle'"),
+        ("name: reach", "name: juggle", "not those that were trained"),
         ("arm: iiwa", "arm: ur5", "unknown arm 'ur5'"),
-        ("shared: [", "shared: [999999999, ", "does not fit"),
+        ("shared: [", "shared: [999999999, ", "do not fit"),
         ("rule:", "#" * 10**6 + "\nrule:", "larger than the limit"),
     ],
     ids=lambda text: text[:24],
@@ -86,34 +90,64 @@ def test_a_manifest_saved_on_windows_reads_the_same(folder, shipped, encoding):
 
 
 def test_damaged_or_missing_weights_are_refused(folder):
-    weights = (folder / WEIGHTS).read_bytes()
-    (folder / WEIGHTS).write_bytes(weights[:-1] + bytes([weights[-1] ^ 1]))
+    [path] = folder.glob("*.safetensors")
+    weights = path.read_bytes()
+    path.write_bytes(weights[:-1] + bytes([weights[-1] ^ 1]))
     with pytest.raises(InputError, match="damaged"):
         load_bundle(folder)
-    (folder / WEIGHTS).unlink()
+    path.unlink()
     with pytest.raises(InputError, match="cannot read"):
         load_bundle(folder)
 
 
-def test_saving_replaces_a_bundle_only_when_told_and_other_files_never(folder):
+def retrained(folder):
     bundle = load_bundle(folder)
-    with pytest.raises(InputError, match="already holds a bundle"):
-        save_bundle(bundle, folder)
-    changed = bundle._replace(training=bundle.training.model_copy(update={"steps_spent": 7}))
-    save_bundle(changed, folder, overwrite=True)
-    assert load_bundle(folder).training.steps_spent == 7
+    bundle.ensemble.networks.unit.fill_(7)
+    return bundle
+
+
+def test_overwriting_replaces_the_bundle_and_nothing_else(folder):
     (folder / "notes.txt").write_text("mine")
-    with pytest.raises(InputError, match="not a bundle's"):
-        save_bundle(bundle, folder, overwrite=True)
+    save_bundle(retrained(folder), folder, overwrite=True)
+    assert load_bundle(folder).ensemble.networks.unit == 7
+    assert len(contents(folder)) == 3 and contents(folder)["notes.txt"] == b"mine"
 
 
-def test_a_full_disk_leaves_the_old_bundle_whole(folder, monkeypatch):
-    def fail(_):
-        raise OSError(28, "No space left on device")
+def test_a_bundle_that_appears_during_training_costs_neither(folder):
+    with pytest.raises(InputError, match="so this one is in") as raised:
+        save_bundle(retrained(folder), folder)
+    elsewhere = str(raised.value).partition("is in ")[2]
+    assert (
+        load_bundle(folder).ensemble.networks.unit
+        != 7
+        == load_bundle(elsewhere).ensemble.networks.unit
+    )
+
+
+@pytest.mark.parametrize("room", [0, 1])
+def test_a_full_disk_leaves_the_old_bundle_whole(folder, monkeypatch, room):
+    written = itertools.count()
+
+    def flush(_):
+        if next(written) >= room:
+            raise OSError(28, "No space left on device")
 
     before = contents(folder)
-    monkeypatch.setattr(os, "fsync", fail)
+    monkeypatch.setattr(os, "fsync", flush)
     with pytest.raises(InputError, match="No space left"):
-        save_bundle(load_bundle(folder), folder, overwrite=True)
-    assert contents(folder) == before
-    assert list(folder.parent.iterdir()) == [folder]
+        save_bundle(retrained(folder), folder, overwrite=True)
+    assert before.items() <= contents(folder).items()
+
+
+def test_a_bundle_whose_arm_is_not_its_tasks_is_not_scored(folder):
+    (folder / MANIFEST).write_text(
+        (folder / MANIFEST).read_text().replace("arm: iiwa", "arm: panda")
+    )
+    with pytest.raises(InputError, match="not those of iiwa-box"):
+        jobs.evaluate(load_bundle(folder).ensemble, range(1))
+
+
+def test_the_example_in_the_docs(capsys, monkeypatch):
+    monkeypatch.chdir(SHARE)
+    exec(re.search("```python(.*?)```", (SHARE / "docs" / "bundle.md").read_text(), re.S)[1], {})
+    assert capsys.readouterr().out == "True\n"

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 import torch
 
-from maxfollow_ros.ensemble.manifest import WEIGHTS
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
 
 MAXFOLLOW = Path(sys.executable).with_name("maxfollow")
@@ -31,7 +30,8 @@ def test_tasks_are_listed_and_filtered(tmp_path):
 
 
 def test_train_then_eval(tmp_path):
-    trained = maxfollow(f"{TRAIN} --policy reach --policy lift --steps 6000 --out out", tmp_path)
+    (tmp_path / "job.yaml").write_text("steps: 6e3\npolicy: [carry]\nout: out\n")
+    trained = maxfollow(f"{TRAIN} --config job.yaml --policy reach --policy lift", tmp_path)
     assert "ensemble" in trained.stdout and "steps/s" in trained.stderr
     scores = json.loads(maxfollow("eval out --episodes 2 --json", tmp_path).stdout)
     assert list(scores["constituents"]) == ["reach", "lift"]
@@ -47,8 +47,9 @@ def test_train_then_eval(tmp_path):
         (f"{TRAIN} --policy small.pt --out old --overwrite", "maps 10 numbers to 8"),
         (f"{TRAIN} --out old", "already holds a bundle"),
         (f"{TRAIN} --out cut.pt/new", "cannot write"),
-        (f"{TRAIN} --out new --steps -5", "steps: Input should be greater than 0"),
+        (f"{TRAIN} --out new --steps -5e0", "steps: Input should be greater than 0"),
         pytest.param(f"{TRAIN} --out new --device cuda", "no GPU", marks=NO_GPU),
+        (f"{TRAIN} --out new --config old/bundle.yaml", "unknown key 'format_version'"),
         ("eval nowhere", "nowhere is not a bundle"),
         (f"demo --task {SHOWCASE[3]} --bundle old", "for another arm"),
         ("demo --task iiwa-plate-none-push", "no bundle ships"),
@@ -63,7 +64,7 @@ def test_a_mistake_gets_one_message_and_changes_nothing(line, cause, tmp_path, s
     small, _ = checkpoint("small.pt", inputs=10)
     (tmp_path / "cut.pt").write_bytes(small.read_bytes()[:999])
     shutil.copytree(shipped, tmp_path / "old")
-    (shutil.copytree(shipped, tmp_path / "damaged") / WEIGHTS).write_text("")
+    next(shutil.copytree(shipped, tmp_path / "damaged").glob("*.safetensors")).write_text("")
     before = files()
     result = maxfollow(line, tmp_path)
     [message] = [text for text in result.stderr.splitlines() if not text.startswith("Starting")]

@@ -36,7 +36,7 @@ def test_the_switching_rule(values, step, incumbent, choice):
     st.floats(0, 3),
 )
 def test_a_choice_is_never_more_than_the_margin_below_the_best(values, incumbents, margin):
-    choices = SwitchingRule(margin=margin).choose(values, np.zeros(8, int), incumbents)
+    choices = SwitchingRule(hold=1, margin=margin).choose(values, np.zeros(8, int), incumbents)
     assert (values.max(axis=1) - values[np.arange(8), choices] <= margin).all()
 
 

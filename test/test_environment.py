@@ -86,6 +86,14 @@ def test_the_vector_environment_equals_single_ones_across_resets(threads):
             assert (ours == theirs).all()
 
 
+def test_a_masked_reset_leaves_the_other_episodes_alone():
+    envs = gymnasium.make_vec(ID, 2)
+    start, _ = envs.reset(seed=np.array([4, 5]))
+    moved = envs.step(np.ones((2, 8)))[0]
+    after, _ = envs.reset(seed=4, options={"reset_mask": np.array([False, True])})
+    assert (after == [moved[0], start[1]]).all()
+
+
 def test_stable_baselines3_trains_on_it():
     model = PPO("MlpPolicy", gymnasium.make(ID, physics="fast"), n_steps=512, n_epochs=1, seed=0)
     before = model.policy.parameters_to_vector()

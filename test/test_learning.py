@@ -63,7 +63,11 @@ def test_policy_iteration_reaches_the_optimum_that_max_following_misses():
     oracle, rollouts = problem.learn(), problem.rollouts
     experience = rollouts.run(rollouts.reset(range(3)), following(np.arange(3)))
     rounds = itertools.repeat((rollouts, 1000), 30)
-    list(policy_iteration(rounds, oracle, SwitchingRule(), experience, np.random.default_rng(0)))
+    list(
+        policy_iteration(
+            rounds, oracle, SwitchingRule(hold=1), experience, np.random.default_rng(0)
+        )
+    )
     assert problem.earns(oracle) == H - 2
 
 
@@ -82,6 +86,13 @@ def test_steps_bounds_every_simulator_step(algorithm, steps, hold):
     problem.mdp.step = lambda states, actions: (spent.append(len(states)), step(states, actions))[1]
     bundle = train(problem, algorithm=algorithm, steps=steps, hold=hold)
     assert 0 < sum(spent) == bundle.training.steps_spent <= steps
+
+
+def test_many_constituents_still_get_their_rounds():
+    bundle = train(
+        from_figure(OBSERVATION_1, 0, [RIGHT, LEFT] * 10), algorithm="max-iteration", steps=900
+    )
+    assert bundle.training.steps_spent > 800
 
 
 def test_too_small_a_budget_is_refused():

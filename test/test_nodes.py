@@ -26,7 +26,7 @@ from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.learn.evaluation import score_switching
 from maxfollow_ros.learn.rollouts import Rollouts
 from maxfollow_ros.ros import messages
-from maxfollow_ros.ros.graph import NodeSpec
+from maxfollow_ros.ros.graph import NodeSpec, SimulationSettings, simulation_nodes
 from maxfollow_ros.ros.isolation import private_graph
 from maxfollow_ros.ros.processes import running
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
@@ -117,7 +117,8 @@ def test_the_controller_moves_only_between_a_start_and_any_kind_of_stop(probe, s
         for reason, stop in stops.items():
             robot.update(joints=JOINTS, advance=50_000_000)
             probe.until(lambda since=robot["stamp"]: robot["stamp"] > since)
-            probe.transition(Transition.TRANSITION_ACTIVATE) if reason == "shutting down" else None
+            if reason == "shutting down":
+                assert probe.transition(Transition.TRANSITION_ACTIVATE)
             assert probe.call("controller/start").success
             probe.until(lambda: moving(actions))
             stop()
@@ -142,6 +143,25 @@ def test_the_simulator_keeps_time_waits_for_actions_and_resets(probe):
         probe.until(lambda: abs(states[-1].velocity[0]) < 1e-3)  # the last action has lapsed
         assert [probe.call("simulator/reset").message for _ in range(2)] == ["seed 5", "seed 6"]
         probe.until(lambda: states[-1].position == states[0].position)
+
+
+def test_a_conductor_neither_takes_an_old_outcome_nor_waits_for_a_stopped_controller(probe):
+    simulator, controller, _ = simulation_nodes(SimulationSettings(lock_step=True))
+    command = [sys.executable, "-m", "maxfollow_ros.ros.conductor"]
+    with running(simulator), running(controller):
+        first = subprocess.run(
+            command, capture_output=True, text=True, timeout=PATIENCE, check=True
+        )
+        assert "  success" in first.stderr
+        stop = probe.node.create_client(Trigger, "controller/stop")
+        assert stop.wait_for_service(PATIENCE)
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as second:
+            assert any("leading" in line for line in second.stderr)
+            stop.call_async(Trigger.Request())
+            assert (
+                "the controller stopped: stopped on request"
+                in second.communicate(timeout=PATIENCE)[1]
+            )
 
 
 def test_the_trainer_saves_a_bundle(probe, tmp_path):

@@ -24,7 +24,8 @@ def pilot(ensemble):
 
 def feed(pilot, milliseconds, joints=JOINTS, item=ITEM):
     stamp = milliseconds * MILLISECOND
-    pilot.joints, pilot.item = joints._replace(stamp=stamp), item._replace(stamp=stamp)
+    pilot.hear(joints._replace(stamp=stamp))
+    pilot.hear(item._replace(stamp=stamp))
     return pilot.decide(now=milliseconds / 1000)
 
 
@@ -60,9 +61,22 @@ def test_nothing_is_decided_before_a_start(ensemble):
     assert feed(Pilot(ensemble, timeout=0.25, pose_lag=0.1), 0) is None
 
 
-def test_states_at_a_kilohertz_give_twenty_steps_a_second(pilot):
-    acted = [time for time in range(2000) if feed(pilot, time)]
-    assert set(np.diff(acted[1:])) == {50}
+@pytest.mark.parametrize("interval", [1, 33, 40, 47, 50])
+def test_states_at_any_rate_from_twenty_a_second_give_twenty_steps_a_second(pilot, interval):
+    assert sum(feed(pilot, time) is not None for time in range(0, 5000, interval)) in (100, 101)
+
+
+def test_other_devices_joints_are_ignored_and_another_arm_is_named(pilot):
+    panda = JOINTS._replace(names=load_arm("panda").joint_names)
+    assert feed(pilot, 0, panda) is None and pilot.running
+    assert feed(pilot, 300, panda) is None and "another arm" in pilot.reason
+
+
+def test_a_jump_in_the_stamps_stops_it(pilot):
+    assert feed(pilot, 0)
+    for report in (JOINTS, ITEM):
+        pilot.hear(report._replace(stamp=60_000 * MILLISECOND))
+    assert pilot.decide(now=0.05) is None and "jumped" in pilot.reason
 
 
 def test_it_stops_at_the_horizon(pilot):
@@ -78,7 +92,8 @@ def test_a_frozen_stamp_is_stale_and_the_stop_latches(pilot):
 
 
 def test_an_old_pose_is_never_acted_on(pilot):
-    pilot.joints, pilot.item = JOINTS._replace(stamp=101 * MILLISECOND), ITEM
+    pilot.hear(JOINTS._replace(stamp=101 * MILLISECOND))
+    pilot.hear(ITEM)
     assert pilot.decide(now=0.1) is None
     assert pilot.decide(now=0.3) is None and "no object pose" in pilot.reason
 
@@ -88,7 +103,7 @@ def test_an_old_pose_is_never_acted_on(pilot):
     [
         (JOINTS._replace(speeds=[math.nan] * 9), ITEM, "NaN"),
         (JOINTS._replace(speeds=[]), ITEM, "lacks a position or a velocity"),
-        (JOINTS._replace(names=load_arm("panda").joint_names), ITEM, "another arm"),
+        (JOINTS._replace(names=["pan", *JOINTS.names[1:]]), ITEM, "has no lbr_A1"),
         (JOINTS, ITEM._replace(pose=(math.inf, 0, 0, 0, 0, 0, 1)), "infinity"),
         (JOINTS, ITEM._replace(pose=(1e300, 0, 0, 0, 0, 0, 1)), "networks gave NaN"),
         (JOINTS, ITEM._replace(pose=(0,) * 7), "unit quaternion"),

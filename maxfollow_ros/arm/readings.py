@@ -53,9 +53,7 @@ class ReadingBuilder:
                 f"the object's pose is in frame '{item.frame}', not '{WORLD_FRAME}'"
             )
         if missing := [name for name in self._names if name not in names]:
-            raise BadReadingError(
-                f"the joint state has no {', '.join(missing)}: is the bundle for another arm?"
-            )
+            raise BadReadingError(f"the joint state has no {', '.join(missing)}")
         if not len(names) == len(positions) == len(speeds):
             raise BadReadingError("the joint state lacks a position or a velocity for some joints")
         order = [names.index(name) for name in self._names]

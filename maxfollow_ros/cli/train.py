@@ -1,19 +1,27 @@
 """`maxfollow train`."""
 
+import argparse
+from pathlib import Path
+from typing import Any
+
 from tqdm import tqdm
 
 from maxfollow_ros.cli.flags import CommonFlags
 from maxfollow_ros.cli.table import print_scores
+from maxfollow_ros.files import parse_yaml, validate
 from maxfollow_ros.settings import TrainSettings
 
 
 class Flags(CommonFlags, TrainSettings):
     """Learn a value for each policy, and save the ensemble that follows the best."""
 
+    config: Path | None = None
+    """A YAML file with any of these settings, named with underscores. Flags override it."""
+
 
 def main(arguments: list[str]) -> None:
     """Train with a progress bar, then print the validation scores."""
-    flags = Flags.parse("train", arguments)
+    flags = Flags.parse("train", arguments, **_configured(arguments))
 
     from maxfollow_ros import jobs
 
@@ -32,3 +40,18 @@ def main(arguments: list[str]) -> None:
     if training.unstable_paths:
         print(f"{training.unstable_paths} rollouts went unstable, and were left out.")
     print(f"Saved {flags.out}. `maxfollow eval` scores it on fresh episodes.")
+
+
+def _configured(arguments: list[str]) -> dict[str, Any]:
+    """The settings in the file after `--config`, if there is one."""
+    parser = argparse.ArgumentParser("maxfollow train", add_help=False, allow_abbrev=False)
+    parser.add_argument("--config", type=Path)
+    known, others = parser.parse_known_args(arguments)
+    if not known.config:
+        return {}
+    given = parse_yaml(known.config.expanduser()) or {}
+    # These two may come as flags.
+    whole = {"task": "", "out": ""} | given if isinstance(given, dict) else given
+    settings = validate(whole, TrainSettings, source=str(known.config))
+    overridden = {"policy"} if any(word.startswith("--policy") for word in others) else set()
+    return {name: getattr(settings, name) for name in given.keys() - overridden}

@@ -1,9 +1,10 @@
-"""The bundle: an ensemble on disk, as `bundle.yaml` and `weights.safetensors`."""
+"""The bundle: an ensemble on disk, as `bundle.yaml` and a safetensors file that it names."""
 
+import contextlib
 import hashlib
 import os
-import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,7 +40,7 @@ def load_bundle(folder: Path | str, device: Device = "auto") -> Bundle:
     """Read a bundle, with its value networks on a device. No code in it is run."""
     folder = Path(folder).expanduser()
     manifest = read_manifest(folder)
-    tensors = _read_weights(folder / WEIGHTS, manifest.weights_sha256)
+    tensors = _read_weights(folder, manifest)
     policies: dict[str, Policy] = {
         member.name: Skill(member.name, manifest.task)
         if member.kind == "skill"
@@ -53,60 +54,65 @@ def load_bundle(folder: Path | str, device: Device = "auto") -> Bundle:
     try:
         networks.load_state_dict(_under("values.", tensors), assign=True)
     except RuntimeError as error:
-        raise InputError(f"{folder}: {WEIGHTS} does not fit what {MANIFEST} describes") from error
+        raise InputError(f"{folder}: the weights do not fit what {MANIFEST} describes") from error
     networks.to(resolve_device(device))
     ensemble = Ensemble(Constituents(manifest.task, policies), networks, manifest.rule)
     return Bundle(ensemble, manifest.training)
 
 
 def check_destination(folder: Path, overwrite: bool) -> None:
-    """Raise unless a bundle can be saved there without losing anything unasked."""
-    try:
-        present = {path.name for path in folder.iterdir()} if folder.exists() else set()
-        if present - {MANIFEST, WEIGHTS}:
-            raise InputError(f"{folder} holds files that are not a bundle's: choose another folder")
-        if present and not overwrite:
-            raise InputError(
-                f"{folder} already holds a bundle: choose another folder, or overwrite"
-            )
-        parent = next(path for path in folder.resolve().parents if path.exists())
-        tempfile.TemporaryFile(dir=parent).close()
-    except OSError as error:
-        raise InputError(f"cannot write a bundle to {folder}: {error.strerror}") from error
+    """Raise unless a bundle can be saved there without losing one unasked."""
+    if not overwrite and (folder / MANIFEST).exists():
+        raise InputError(f"{folder} already holds a bundle: choose another folder, or overwrite")
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    with _writing_to(folder):
+        tempfile.TemporaryFile(dir=nearest).close()
 
 
 def save_bundle(bundle: Bundle, folder: Path, overwrite: bool = False) -> None:
-    """Write a bundle beside its place, then move it in: a reader never sees half of one."""
-    check_destination(folder, overwrite)
+    """Write a bundle. At every moment the folder holds the old one or the new one, whole."""
+    manifest, weights = _serialise(bundle)
+    if not overwrite and (folder / MANIFEST).exists():  # it has appeared since the check
+        save_bundle(bundle, elsewhere := folder / manifest.weights_sha256[:8])
+        raise InputError(f"{folder} already holds a bundle, so this one is in {elsewhere}")
+    text = yaml.safe_dump(
+        manifest.model_dump(mode="json"),
+        sort_keys=False,
+        default_flow_style=None,
+        allow_unicode=True,
+    )
+    with _writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        outdated = set(folder.glob(WEIGHTS.format("[0-9a-f]" * 8))) - {folder / manifest.weights}
+        _write_whole(folder / manifest.weights, weights)
+        _write_whole(folder / MANIFEST, text.encode())
+        for path in outdated:
+            path.unlink()
+
+
+@contextlib.contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
     try:
-        _replace_folder(folder.resolve(), _serialise(bundle))
+        yield
     except OSError as error:
         raise InputError(f"cannot write a bundle to {folder}: {error.strerror}") from error
 
 
-def _replace_folder(folder: Path, files: dict[str, bytes]) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=f".{folder.name}-", dir=folder.parent))
-    new, old = staging / "new", staging / "old"
+def _write_whole(path: Path, contents: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        new.mkdir()
-        for name, contents in files.items():
-            with (new / name).open("wb") as file:
-                file.write(contents)
-                file.flush()
-                os.fsync(file.fileno())
-        if folder.exists():
-            folder.rename(old)
-        new.rename(folder)
+        with partial.open("wb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
     finally:
-        if old.exists() and not folder.exists():
-            old.rename(folder)
-        shutil.rmtree(staging)
+        partial.unlink(missing_ok=True)
 
 
-def _serialise(bundle: Bundle) -> dict[str, bytes]:
+def _serialise(bundle: Bundle) -> tuple[Manifest, bytes]:
     constituents, networks = bundle.ensemble.constituents, bundle.ensemble.networks
-    tensors = networks.state_dict(prefix="values.")
+    tensors = networks.state_dict(prefix="values.") | {"names": _as_tensor(constituents.names)}
     members = []
     for index, (name, policy) in enumerate(
         zip(constituents.names, constituents.policies, strict=True)
@@ -127,23 +133,27 @@ def _serialise(bundle: Bundle) -> dict[str, bytes]:
         weights_sha256=hashlib.sha256(weights).hexdigest(),
         training=bundle.training,
     )
-    text = yaml.safe_dump(
-        manifest.model_dump(mode="json"),
-        sort_keys=False,
-        default_flow_style=None,
-        allow_unicode=True,
-    )
-    return {WEIGHTS: weights, MANIFEST: text.encode()}
+    return manifest, weights
 
 
-def _read_weights(path: Path, sha256: str) -> dict[str, torch.Tensor]:
+def _read_weights(folder: Path, manifest: Manifest) -> dict[str, torch.Tensor]:
+    path = folder / manifest.weights
     try:
         contents = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if hashlib.sha256(contents).hexdigest() != sha256:
+    if hashlib.sha256(contents).hexdigest() != manifest.weights_sha256:
         raise InputError(f"{path} is damaged: its checksum is not the one in {MANIFEST}")
-    return safetensors.torch.load(contents)
+    tensors = safetensors.torch.load(contents)
+    if not tensors["names"].equal(_as_tensor([member.name for member in manifest.constituents])):
+        raise InputError(
+            f"{folder}: the constituents in {MANIFEST} are not those that were trained"
+        )
+    return tensors
+
+
+def _as_tensor(names: list[str]) -> torch.Tensor:
+    return torch.tensor(list("\n".join(names).encode()), dtype=torch.uint8)
 
 
 def _under(prefix: str, tensors: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from maxfollow_ros.files import Schema, parse_yaml, validate
 from maxfollow_ros.task_spec import TaskSpec
 
 FORMAT_VERSION = 1
-MANIFEST, WEIGHTS = "bundle.yaml", "weights.safetensors"
+MANIFEST, WEIGHTS = "bundle.yaml", "weights-{}.safetensors"
 
 
 class Member(Schema):
@@ -26,8 +26,8 @@ class Member(Schema):
 class Widths(Schema):
     """Hidden layers: those that all K networks share, then those that each has to itself."""
 
-    shared: tuple[PositiveInt, ...] = (128, 128)
-    own: tuple[PositiveInt, ...] = (32,)
+    shared: tuple[PositiveInt, ...]
+    own: tuple[PositiveInt, ...]
 
 
 class Provenance(Schema):
@@ -48,8 +48,13 @@ class Manifest(Schema):
     constituents: tuple[Member, ...] = Field(min_length=1)
     rule: SwitchingRule
     widths: Widths
-    weights_sha256: str
+    weights_sha256: str = Field(pattern="^[0-9a-f]{64}$")
     training: Provenance
+
+    @property
+    def weights(self) -> str:
+        """The weights file, named for its contents so that saving overwrites none in use."""
+        return WEIGHTS.format(self.weights_sha256[:8])
 
     @model_validator(mode="after")
     def _check_constituents(self) -> "Manifest":
@@ -63,6 +68,8 @@ class Manifest(Schema):
 def read_manifest(folder: Path) -> Manifest:
     """What a bundle says about itself."""
     path = folder / MANIFEST
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, and a bundle is a folder")
     if not path.is_file():
         raise InputError(f"{folder} is not a bundle: it has no {MANIFEST}")
     data = parse_yaml(path)

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from maxfollow_ros.arrays import Bools, Floats
+from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import Schema
 
 
@@ -25,7 +26,7 @@ class Score(Schema):
     def of(cls, returns: Floats, successes: Bools, unstable: int = 0) -> "Score":
         """Summarise one return and one outcome for each episode."""
         if not len(returns):
-            raise FloatingPointError(f"the simulation went unstable in all {unstable} episodes")
+            raise InputError(f"the simulation went unstable in all {unstable} episodes")
         return cls(
             mean_return=float(returns.mean()),
             return_error=float(returns.std() / np.sqrt(max(len(returns) - 1, 1))),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from maxfollow_ros.arrays import Floats, Ints
 from maxfollow_ros.files import Schema
@@ -21,9 +21,9 @@ class SwitchingRule(Schema):
     ties; among the others, the first in the list does.
     """
 
-    hold: PositiveInt = 1
+    hold: PositiveInt
     margin: NonNegativeFloat = 0.0
-    only: NonNegativeInt | None = None  # follow this one throughout: switching did not beat it
+    only: int | None = Field(None, ge=0, strict=True)  # to follow throughout, as nothing beat it
 
     def choose(self, values: Floats, steps: Ints, incumbents: Ints) -> Ints:
         """The constituent to follow in each of N episodes."""

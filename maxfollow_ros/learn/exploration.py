@@ -33,8 +33,11 @@ def explore(
 
     # Detours from the new episodes mend the switcher's own faults; the others look further ahead.
     mending = int(_MENDING_SHARE * detours)
-    forks = _forks(rollouts, new, mending, rng), _forks(rollouts, recent, detours - mending, rng)
-    starts = Snapshots(*(np.concatenate(column) for column in zip(*forks, strict=True)))
+    near, far = (
+        _forks(rollouts, new, mending, rng),
+        _forks(rollouts, recent, detours - mending, rng),
+    )
+    starts = Snapshots(np.r_[near.states, far.states], np.r_[near.steps, far.steps])
     choose = _straying(rollouts, switcher, np.ones(detours, bool), _STRAY_IN_DETOUR, rng)
     return Paths.join([new, rollouts.run(starts, choose, until=starts.steps + detour_length)])
 

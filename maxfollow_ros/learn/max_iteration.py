@@ -104,8 +104,9 @@ def spread_round(rollouts: Rollouts, budget: int, rng: np.random.Generator) -> R
     """A round of at most `budget` steps, with hand-overs spread evenly over each episode."""
     latest = rollouts.whole_choices(_LATEST_HAND_OVER * rollouts.horizon)
     lookahead = rollouts.whole_choices(_LOOKAHEAD * rollouts.horizon)
-    count = _HAND_OVERS_AN_EPISODE
-    episodes = budget // (latest + count * len(rollouts.constituents) * lookahead)
+    branching = len(rollouts.constituents) * lookahead
+    count = np.clip((budget - latest) // branching, 1, _HAND_OVERS_AN_EPISODE)
+    episodes = budget // (latest + count * branching)
     spread = (np.arange(count) + rng.random((episodes, count))) / count
     hand_overs = (spread * latest).astype(int) // rollouts.hold * rollouts.hold
     return Round(rollouts, training_seeds(episodes, rng), hand_overs, lookahead, -(-lookahead // 2))

@@ -10,7 +10,7 @@ from maxfollow_ros.ensemble.values import ValueNetworks
 from maxfollow_ros.learn.oracle import Examples
 
 _BATCH = 256
-_LEARNING_RATE, _WEIGHT_DECAY = 2e-3, 0.05
+_LEARNING_RATE, _WEIGHT_DECAY = 1e-3, 0.05
 _AVERAGING = 0.03  # the newest weights' share in the running average
 _CAUTION, _SOFTNESS = 0.002, 0.02  # in the networks' unit of value
 _LEAST_SPREAD = 0.5  # a feature that has hardly moved yet must not be blown up when it does

@@ -28,15 +28,15 @@ from maxfollow_ros.sim.interface import Simulator
 # Shares of the budget.
 _WARM_UP = 0.02
 _BEFORE_POLICY_ITERATION = 0.04
-_ON_REFERENCE = 0.04  # the last rounds of learning
-_ROUND = 0.0125
-_CHECK, _BETWEEN_CHECKS = 0.01, 0.1
-_FINAL = 0.05
+_ON_REFERENCE = 0.05  # the last rounds of learning
+_ROUND = 0.025
+_CHECK, _BETWEEN_CHECKS = 0.012, 0.12
+_FINAL = 0.06
 
 _FINALISTS, _RIVALS = 3, 2  # rounds and constituents that meet in the final, on reference physics
-_LEAST_ROUND = 10  # episodes' worth of steps
-_UPDATES = 200
-_WIDTHS = Widths()
+_LEAST_ROUND = 2  # episodes' worth of steps, and one more for each constituent
+_UPDATES = 250
+_WIDTHS = Widths(shared=(192, 192), own=(16,))
 
 
 class Progress(NamedTuple):
@@ -126,7 +126,7 @@ class Training:
             yield this
 
     def _rounds(self) -> Iterator[tuple[Rollouts, int]]:
-        size = max(self._share(_ROUND), _LEAST_ROUND * self._horizon)
+        size = max(self._share(_ROUND), (_LEAST_ROUND + len(self._constituents)) * self._horizon)
         while (left := self._left()) >= 2 * self._horizon:
             finishing = left <= self._share(_ON_REFERENCE)
             yield self._reference if finishing else self._fast, min(size, left)

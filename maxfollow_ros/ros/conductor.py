@@ -1,6 +1,7 @@
 """The conductor node: runs episodes of the simulator under the controller, and tells of them."""
 
-from collections.abc import Callable, Iterator
+import functools
+from collections.abc import Callable, Generator, Iterator
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -15,7 +16,9 @@ from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.parameters import ConductorSettings
 from maxfollow_ros.ros.runtime import declare_settings, read_settings, run
 
+_STATUS, _OUTCOME = "controller/status", "simulator/episode"
 _POLL_PERIOD = 0.02  # s
+_PATIENCE = 5.0  # s from the controller's stop to the simulator's outcome
 
 
 class Conductor(Node):
@@ -41,12 +44,11 @@ class Conductor(Node):
         self._start = self.create_client(Trigger, "controller/start")
         self._stop = self.create_client(Trigger, "controller/stop")
         self.create_subscription(String, "controller/choice", self._on_choice, messages.RELIABLE)
-        self.create_subscription(
-            DiagnosticStatus, "controller/status", self._on_status, messages.LATCHED
-        )
-        self.create_subscription(
-            DiagnosticStatus, "simulator/episode", self._on_outcome, messages.LATCHED
-        )
+        # Both topics are latched, so their latest message may be about an earlier episode.
+        self._latest: dict[str, DiagnosticStatus] = {}
+        for topic in (_STATUS, _OUTCOME):
+            keep = functools.partial(self._latest.__setitem__, topic)
+            self.create_subscription(DiagnosticStatus, topic, keep, messages.LATCHED)
         self._script = self._conduct(read_settings(self, ConductorSettings).episodes)
         self.create_timer(_POLL_PERIOD, self._poll)
 
@@ -70,16 +72,15 @@ class Conductor(Node):
         """Reads as a script; it yields wherever it has to wait."""
         for number in range(1, episodes + 1):
             yield from self._call(self._stop)
-            yield from self._call(self._reset)
+            seed = yield from self._call(self._reset)
             self._leader = ""
-            self._tell(f"Episode {number} of {episodes}")
-            yield from self._call(self._start)
-            while len(self.outcomes) < number:
-                yield
+            self._tell(f"Episode {number} of {episodes}, {seed}")
+            episode = yield from self._call(self._start)
+            self._record((yield from self._await_outcome(seed, episode)))
         yield from self._call(self._stop)
         self.finished = True
 
-    def _call(self, client: Client) -> Iterator[None]:
+    def _call(self, client: Client) -> Generator[None, None, str]:
         while not client.service_is_ready():
             yield
         answer = client.call_async(Trigger.Request())
@@ -87,17 +88,29 @@ class Conductor(Node):
             yield
         if not answer.result().success:
             raise InputError(f"{client.srv_name} refused: {answer.result().message}")
+        return answer.result().message
+
+    def _await_outcome(self, seed: str, episode: str) -> Generator[None, None, DiagnosticStatus]:
+        patience = _PATIENCE
+        while not (outcome := self._about(_OUTCOME, seed)):
+            if (status := self._about(_STATUS, episode)) and status.message != "running":
+                patience -= _POLL_PERIOD
+                if patience < 0 or status.level == status.ERROR:
+                    raise InputError(f"the controller stopped: {status.message}")
+            yield
+        return outcome
+
+    def _about(self, topic: str, subject: str) -> DiagnosticStatus | None:
+        """A topic's latest message, if it has the field that a service answered with: `seed 3`."""
+        status, (key, value) = self._latest.get(topic), subject.split()
+        return status if status and messages.read_fields(status)[key] == value else None
 
     def _on_choice(self, choice: String) -> None:
         if choice.data != self._leader:
             self._leader = choice.data
             self._tell(f"  leading: {choice.data}")
 
-    def _on_status(self, status: DiagnosticStatus) -> None:
-        if status.level == status.ERROR:
-            raise InputError(f"the controller stopped: {status.message}")
-
-    def _on_outcome(self, outcome: DiagnosticStatus) -> None:
+    def _record(self, outcome: DiagnosticStatus) -> None:
         self.outcomes.append(outcome)
         fields = messages.read_fields(outcome)
         verdict = "success" if fields["success"] == "True" else "no success"

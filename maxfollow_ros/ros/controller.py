@@ -11,6 +11,7 @@ from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float32MultiArray, Header, String
 from std_srvs.srv import Trigger
 
+from maxfollow_ros.arm.readings import JointReport, ObjectReport
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.ensemble.pilot import Pilot
 from maxfollow_ros.errors import InputError
@@ -41,7 +42,7 @@ class Controller(LifecycleNode):
         self.create_timer(
             _WATCHDOG_PERIOD, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
-        if self.get_parameter("auto_activate").value is not False:
+        if self.get_parameter("auto_activate").value is True:
             self._pilot = self._load()
             self.trigger_configure()
             self.trigger_activate()
@@ -96,20 +97,21 @@ class Controller(LifecycleNode):
             return Trigger.Response(message="an episode is running already")
         self._pilot.start(time.monotonic())
         self._publish_status(self._pilot)
-        return Trigger.Response(success=True)
+        return Trigger.Response(success=True, message=f"episode {self._pilot.episode}")
 
     def _on_stop(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._stop("stopped on request")
         return Trigger.Response(success=True)
 
     def _on_joints(self, message: JointState) -> None:
-        if self._pilot:
-            self._pilot.joints = messages.read_joints(message)
-            self._tick()
+        self._hear(messages.read_joints(message))
 
     def _on_object(self, message: PoseStamped) -> None:
+        self._hear(messages.read_object(message))
+
+    def _hear(self, report: JointReport | ObjectReport) -> None:
         if self._pilot:
-            self._pilot.item = messages.read_object(message)
+            self._pilot.hear(report)
             self._tick()
 
     def _tick(self) -> None:
@@ -136,13 +138,14 @@ class Controller(LifecycleNode):
             self.get_logger().error(f"stopped: {pilot.reason}")
 
     def _publish_action(self, pilot: Pilot, action: list[float]) -> None:
-        header = Header(stamp=messages.to_stamp(pilot.joints.stamp if pilot.joints else 0))
+        header = Header(stamp=messages.to_stamp(pilot.answered))
         self._actions.publish(Joy(header=header, axes=action))
 
     def _publish_status(self, pilot: Pilot) -> None:
         fields = {
             "task": pilot.task.name,
             "constituents": ", ".join(pilot.ensemble.constituents.names),
+            "episode": pilot.episode,
             "step": pilot.step,
         }
         text = "running" if pilot.running else pilot.reason

@@ -9,6 +9,7 @@ from maxfollow_ros.ensemble.manifest import read_manifest
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE, Schema
 from maxfollow_ros.settings import Device, Seed, TrainSettings, UserPath
+from maxfollow_ros.sim.composuite.description import recognise
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE, Task
 
 # A simulated arm comes to no harm by waiting, and a busy machine can pause either process.
@@ -63,7 +64,7 @@ def training_nodes(settings: TrainSettings) -> list[NodeSpec]:
 def _task_and_bundle(settings: SimulationSettings) -> tuple[Task, Path]:
     asked = Task.parse(settings.task) if settings.task else None
     bundle = settings.bundle or _shipped_bundle(asked.name if asked else SHOWCASE[0])
-    trained = Task.parse(read_manifest(bundle).task.name)
+    trained = recognise(read_manifest(bundle).task)
     if asked and asked != trained:
         other = "arm" if asked.arm != trained.arm else "task"
         raise InputError(f"{bundle} is for another {other}: {trained.name}, not {asked.name}")

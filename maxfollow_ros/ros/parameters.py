@@ -1,6 +1,6 @@
 """The parameters of the controller, the simulator and the conductor."""
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from maxfollow_ros.files import Schema
 from maxfollow_ros.settings import Device, Seed, UserPath
@@ -17,7 +17,7 @@ class ControllerSettings(Schema):
     """Seconds without usable input after which the arm is stopped."""
     pose_lag: float = Field(0.1, ge=0)
     """Seconds by which the stamps of the object's pose and of the joint state may differ."""
-    auto_activate: bool = True
+    auto_activate: StrictBool = True
     """Configure and activate at start-up. Nothing moves until the start service is called."""
 
 

@@ -24,6 +24,7 @@ from maxfollow_ros.ros.runtime import declare_settings, read_settings, run
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
 from maxfollow_ros.sim.episode import Episode
 
+_RESET_GAP = 60 * 10**9  # ns; a controller that is still running sees the jump, and stops
 _ACTION_LIFETIME = 0.25  # s; after that the arm holds still, as a driver's watchdog would make it
 
 
@@ -73,6 +74,7 @@ class Simulator(Node):
         except InputError as error:
             return Trigger.Response(message=str(error))
         self.set_parameters([Parameter("seed", value=seed + 1)])
+        self._now += _RESET_GAP
         self._begin(seed)
         self._publish_state()
         return Trigger.Response(success=True, message=f"seed {seed}")

@@ -1,5 +1,7 @@
 """What a task tells learning and the controller about itself."""
 
+from typing import Any
+
 import numpy as np
 
 from maxfollow_ros.arm.cell import Box, Cell, Handling
@@ -7,6 +9,7 @@ from maxfollow_ros.arm.geometry import rotate
 from maxfollow_ros.arm.kinematics import frame_at
 from maxfollow_ros.arm.observation import OBSERVATION_SIZE
 from maxfollow_ros.arm.profile import JOINTS, Pose
+from maxfollow_ros.errors import InputError
 from maxfollow_ros.sim.composuite.tasks import CONTROL_PERIOD, HORIZON, Shape, Task, load_parts
 from maxfollow_ros.task_spec import TaskSpec
 
@@ -45,3 +48,12 @@ def _in_world(box: Shape, pose: Pose) -> Box:
     half = np.abs(rotate(orientation, (x, y, z)))
     low, high = np.round([centre - half, centre + half], _DIGITS).tolist()
     return tuple(low), tuple(high)
+
+
+def recognise(spec: TaskSpec) -> Task:
+    """The task that a bundle describes. The hints for the skills are the bundle's own affair."""
+    task = Task.parse(spec.name)
+    ignored: Any = {"name": True, "cell": {"handling"}}
+    if spec.model_dump(exclude=ignored) != describe(task).model_dump(exclude=ignored):
+        raise InputError(f"the bundle's arm, goal, sizes or timing are not those of {task.name}")
+    return task

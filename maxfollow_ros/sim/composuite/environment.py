@@ -8,12 +8,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
-from gymnasium.utils.seeding import np_random
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from maxfollow_ros.arm.observation import COSINES
-from maxfollow_ros.arrays import Bools, Floats
+from maxfollow_ros.arrays import Bools, Floats, Ints
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.sim.composuite.camera import Camera
 from maxfollow_ros.sim.composuite.physics import Physics
@@ -80,14 +79,17 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Floats, dict[str, Any]]:
-        """Start new episodes. One seed s stands for s, s + 1 and so on."""
-        if seed is not None:
-            seeds = seed if isinstance(seed, Sequence) else range(seed, seed + self.num_envs)
-            self._generators = [
-                old if own is None else np_random(own)[0]
-                for own, old in zip(seeds, self._generators, strict=True)
-            ]
-        return self.start(self.simulator.reset(self._generators)), {}
+        """Start new episodes: all, or those in `options["reset_mask"]`.
+
+        One seed s stands for s, s + 1 and so on.
+        """
+        rows = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs)))
+        seeds = seed + np.arange(self.num_envs) if isinstance(seed, int | np.integer) else seed
+        for row in rows.tolist():
+            if seeds is not None and (own := seeds[row]) is not None:
+                self._generators[row] = np.random.default_rng(own)
+        self._restart(rows)
+        return self._widen(self.simulator.observe(self.states)), {}
 
     def start(self, states: Floats) -> Floats:
         """Start new episodes from the simulator's states, and return their observations."""
@@ -104,10 +106,9 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
         self._steps += 1
         self._succeeded = self._succeeded | successes
         if len(rows := np.flatnonzero(self._ended)):
-            self.states[rows] = self.simulator.reset(self._generators[row] for row in rows)
+            self._restart(rows)
             observations[rows] = self.simulator.observe(self.states[rows])
-            for column in (self._steps, self._succeeded, rewards, terminated, unstable):
-                column[rows] = 0
+            rewards[rows] = terminated[rows] = unstable[rows] = 0
         if unstable.any():
             self.unstable_episodes += int(unstable.sum())
             rewards[unstable] = self._succeeded[unstable] = terminated[unstable] = 0
@@ -125,6 +126,10 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         """Free the renderer."""
         self._camera.close()
+
+    def _restart(self, rows: Ints) -> None:
+        self.states[rows] = self.simulator.reset(self._generators[row] for row in rows)
+        self._steps[rows] = self._succeeded[rows] = self._ended[rows] = 0
 
     def _widen(self, observations: Floats) -> Floats:
         if not self._one_hots.size:

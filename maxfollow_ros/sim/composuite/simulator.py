@@ -61,7 +61,7 @@ class CompoSuite:
         places = [self._place_object(np.random.default_rng(seed)) for seed in seeds]
         states = np.zeros((len(places), STATE_SIZE))
         states[:, :READ_OBJECT] = (*load_arm(self.task.arm).home, *_OPEN_FINGERS)
-        states[:, READ_OBJECT : READ_OBJECT + 3] = places
+        states[:, READ_OBJECT : READ_OBJECT + 3] = np.reshape(places, (-1, 3))
         states[:, READ_SPEEDS - 1] = 1
         return states
 
