@@ -7,6 +7,7 @@ from mdps import LEFT, OBSERVATION_1, OBSERVATION_2, OBSERVATION_3, RIGHT, UP, H
 from maxfollow_ros.ensemble.score import Score
 from maxfollow_ros.ensemble.switching import NOBODY, SwitchingRule
 from maxfollow_ros.errors import InputError
+from maxfollow_ros.learn import training
 from maxfollow_ros.learn.evaluation import score_alone
 from maxfollow_ros.learn.max_iteration import Round, roll_out
 from maxfollow_ros.learn.policy_iteration import policy_iteration
@@ -15,6 +16,11 @@ from maxfollow_ros.learn.rollouts import Rollouts, following
 from maxfollow_ros.learn.selection import select
 from maxfollow_ros.learn.training import Training
 from maxfollow_ros.settings import TrainSettings
+
+
+@pytest.fixture(autouse=True)
+def short_fits(monkeypatch):
+    monkeypatch.setattr(training, "_UPDATES", 25)
 
 
 def train(problem, report=lambda _: None, **settings):

@@ -30,7 +30,8 @@ from maxfollow_ros.learn.rollouts import (
 )
 
 _HAND_OVERS_AN_EPISODE = 4
-_LATEST_HAND_OVER, _LOOKAHEAD = 0.6, 0.3  # of the horizon
+_LOOKAHEAD = 0.3  # of the horizon
+_EARLINESS = 2  # hand-overs crowd towards the start, where a choice has more to decide
 
 
 class Round(NamedTuple):
@@ -101,12 +102,13 @@ def warm_up_round(rollouts: Rollouts, seeds: list[int]) -> Round:
 
 
 def spread_round(rollouts: Rollouts, budget: int, rng: np.random.Generator) -> Round:
-    """A round of at most `budget` steps, with hand-overs spread evenly over each episode."""
-    latest = rollouts.whole_choices(_LATEST_HAND_OVER * rollouts.horizon)
+    """A round of at most `budget` steps, with hand-overs spread over each episode."""
     lookahead = rollouts.whole_choices(_LOOKAHEAD * rollouts.horizon)
     branching = len(rollouts.constituents) * lookahead
-    count = np.clip((budget - latest) // branching, 1, _HAND_OVERS_AN_EPISODE)
-    episodes = budget // (latest + count * branching)
+    count = np.clip((budget - rollouts.horizon) // branching, 1, _HAND_OVERS_AN_EPISODE)
+    episodes = budget // (rollouts.horizon + count * branching)
     spread = (np.arange(count) + rng.random((episodes, count))) / count
-    hand_overs = (spread * latest).astype(int) // rollouts.hold * rollouts.hold
+    hand_overs = (
+        (spread**_EARLINESS * rollouts.horizon).astype(int) // rollouts.hold * rollouts.hold
+    )
     return Round(rollouts, training_seeds(episodes, rng), hand_overs, lookahead, -(-lookahead // 2))
