@@ -27,6 +27,8 @@ def kernel(function: Function) -> Function:
     Without allocation there is no reference counting, which would cost more than most kernels do.
     """
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
-    compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy", _nrt=False)
+    compiled = numba.njit(
+        function, cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True
+    )
     numba.config.CACHE_DIR = users_folder
     return cast(Function, compiled)

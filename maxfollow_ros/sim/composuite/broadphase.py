@@ -18,7 +18,8 @@ from maxfollow_ros.arrays import Bools, Floats, Ints
 from maxfollow_ros.compiled import kernel
 from maxfollow_ros.sim.composuite.engine import pair_count
 
-_FLOOR_DEPTH = 1e3  # m; a plane is bounded as a slab that reaches this far in every direction
+_ROUNDING = 1e-5  # m; more than float32 loses
+_FLOOR_DEPTH = 10.0  # m; a plane is bounded as a slab that reaches this far in every direction
 
 
 def compile_with_pairs(scene: mujoco.MjSpec) -> mujoco.MjModel:
@@ -68,7 +69,10 @@ class Broadphase(NamedTuple):
     rotation: Floats  # (G, 9), MuJoCo's
     box: Floats  # (G, 6): centre and half-sizes in the geom's frame
     is_cylinder: Bools
-    bounds: Floats  # (G, 6): centre and half-sizes along the world's axes
+    first_moving: int  # the geoms before this one are fixed to the world
+    bounds: Floats  # (6, G padded): centre and half-sizes along the world's axes
+    gaps: Floats  # (G, G padded): between those boxes
+    cell: Ints  # (P,): each pair's place in `gaps`
     near: Ints  # (P,): the pairs that `find_near` found
     clear_until: Floats  # (P,): for each of those, the travel before which it cannot touch
 
@@ -84,6 +88,7 @@ class Broadphase(NamedTuple):
             -_FLOOR_DEPTH,
             *[_FLOOR_DEPTH] * 3,
         )
+        padded = -(-model.ngeom // 16) * 16  # whole SIMD registers
         return cls(
             every=copy.deepcopy(active),
             active=active,
@@ -92,7 +97,10 @@ class Broadphase(NamedTuple):
             rotation=data.geom_xmat,
             box=box,
             is_cylinder=model.geom_type == mujoco.mjtGeom.mjGEOM_CYLINDER,
-            bounds=np.zeros_like(box),
+            first_moving=int(np.flatnonzero(model.body_weldid[model.geom_bodyid])[0]),
+            bounds=np.zeros((6, padded), np.float32),
+            gaps=np.zeros((model.ngeom, padded), np.float32),
+            cell=(np.maximum(*active[:2]) * padded + np.minimum(*active[:2])).astype(np.uint32),
             near=np.zeros(model.npair, np.int32),
             clear_until=np.zeros(model.npair),
         )
@@ -101,24 +109,26 @@ class Broadphase(NamedTuple):
 @kernel
 def find_near(phase: Broadphase, reach: float) -> int:
     """List the pairs whose world-aligned boxes are within `reach` metres. Returns their number."""
-    bounds = phase.bounds
-    for geom in range(len(bounds)):
+    bounds, gaps = phase.bounds, phase.gaps
+    for geom in range(len(phase.box)):
         rotation, box = phase.rotation[geom], phase.box[geom]
         for axis in range(3):
             x, y, z = vector_at(rotation, 3 * axis)
-            bounds[geom, axis] = phase.position[geom, axis] + dot((x, y, z), vector_at(box, 0))
-            bounds[geom, 3 + axis] = dot((abs(x), abs(y), abs(z)), vector_at(box, 3))
+            bounds[axis, geom] = phase.position[geom, axis] + dot((x, y, z), vector_at(box, 0))
+            bounds[3 + axis, geom] = dot((abs(x), abs(y), abs(z)), vector_at(box, 3))
+    # Every geom against every other is less work than pair by pair, because it vectorises.
+    x, y, z, wide, long, high = bounds[0], bounds[1], bounds[2], bounds[3], bounds[4], bounds[5]
+    for a in range(phase.first_moving, len(phase.box)):
+        row, own = gaps[a], (x[a], y[a], z[a], wide[a], long[a], high[a])
+        for b in range(len(row)):
+            row[b] = max(
+                abs(own[0] - x[b]) - own[3] - wide[b],
+                abs(own[1] - y[b]) - own[4] - long[b],
+                abs(own[2] - z[b]) - own[5] - high[b],
+            )
     count = 0
     for pair in range(len(phase.near)):
-        a, b = (
-            bounds[np.uint32(phase.every.first[pair])],
-            bounds[np.uint32(phase.every.second[pair])],
-        )
-        gap = max(
-            abs(a[0] - b[0]) - a[3] - b[3],
-            abs(a[1] - b[1]) - a[4] - b[4],
-            abs(a[2] - b[2]) - a[5] - b[5],
-        )
+        gap = gaps.flat[phase.cell[pair]] - _ROUNDING
         if gap < reach:
             phase.near[count], phase.clear_until[count] = pair, gap
             count += 1

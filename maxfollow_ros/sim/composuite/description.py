@@ -2,18 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
-from maxfollow_ros.arm.cell import Box, Cell, Handling
-from maxfollow_ros.arm.geometry import rotate
-from maxfollow_ros.arm.kinematics import frame_at
+from maxfollow_ros.arm.cell import Cell, Handling
 from maxfollow_ros.arm.observation import OBSERVATION_SIZE
 from maxfollow_ros.arm.profile import JOINTS, Pose
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.sim.composuite.tasks import CONTROL_PERIOD, HORIZON, Shape, Task, load_parts
+from maxfollow_ros.sim.composuite.tasks import CONTROL_PERIOD, HORIZON, Task, load_parts
 from maxfollow_ros.task_spec import TaskSpec
-
-_DIGITS = 6  # of a metre; keeps a bundle's YAML readable
 
 
 def describe(task: Task) -> TaskSpec:
@@ -22,13 +16,12 @@ def describe(task: Task) -> TaskSpec:
     item, obstacle = parts.objects[task.object], parts.obstacles[task.obstacle]
     objective = parts.objectives[task.objective]
     x, y, z = objective.goal
-    goal = Pose(position=(x, y, round(z + item.rest_offset, _DIGITS)))
-    walls = tuple(_in_world(shape, obstacle.pose) for shape in obstacle.shapes if obstacle.pose)
+    goal = Pose(position=(x, y, round(z + item.rest_offset, 6)))
     handling = Handling(
         grasping=item.grasping,
         detour=obstacle.detour,
         delivery=objective.delivery,
-        walls=walls + objective.walls,
+        walls=obstacle.walls + objective.walls,
     )
     return TaskSpec(
         name=task.name,
@@ -38,16 +31,6 @@ def describe(task: Task) -> TaskSpec:
         control_period=CONTROL_PERIOD,
         cell=Cell(arm=task.arm, goal=goal, obstacle=obstacle.pose, handling=handling),
     )
-
-
-def _in_world(box: Shape, pose: Pose) -> Box:
-    """The corners of a box that stands square to the world's axes."""
-    position, orientation = frame_at(pose.as_array(), 0)
-    x, y, z = box.size
-    centre = np.add(position, rotate(orientation, box.pos))
-    half = np.abs(rotate(orientation, (x, y, z)))
-    low, high = np.round([centre - half, centre + half], _DIGITS).tolist()
-    return tuple(low), tuple(high)
 
 
 def recognise(spec: TaskSpec) -> Task:

@@ -71,7 +71,9 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
         self.action_space = batch_space(self.single_action_space, num_envs)
 
         self._generators = np.random.default_rng().spawn(num_envs)
-        self.start(self.simulator.reset(self._generators))
+        self.states = self.simulator.reset(self._generators)
+        self._steps = np.zeros(num_envs, int)
+        self._succeeded, self._ended = np.zeros((2, num_envs), bool)
 
     def reset(
         self,
@@ -94,8 +96,7 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
     def start(self, states: Floats) -> Floats:
         """Start new episodes from the simulator's states, and return their observations."""
         self.states = states
-        self._steps = np.zeros(self.num_envs, int)
-        self._succeeded, self._ended = np.zeros((2, self.num_envs), bool)
+        self._steps[:] = self._succeeded[:] = self._ended[:] = 0
         return self._widen(self.simulator.observe(states))
 
     def step(self, actions: Floats) -> tuple[Floats, Floats, Bools, Bools, dict[str, Any]]:

@@ -111,6 +111,7 @@ class Obstacle(Schema):
     pose: Pose | None = None
     radius: float = 0
     detour: Detour = Detour()
+    walls: tuple[Box, ...] = ()  # the shapes, as the arm has to keep clear of them in the world
     shapes: tuple[Shape, ...] = ()
 
 
