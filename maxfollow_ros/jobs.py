@@ -8,9 +8,10 @@ from maxfollow_ros.ensemble.bundle import Bundle, check_destination, save_bundle
 from maxfollow_ros.ensemble.constituents import load_constituents
 from maxfollow_ros.ensemble.ensemble import Ensemble
 from maxfollow_ros.ensemble.score import Scores
+from maxfollow_ros.learn.budget import Progress
 from maxfollow_ros.learn.evaluation import score_alone, score_switching
 from maxfollow_ros.learn.rollouts import Rollouts
-from maxfollow_ros.learn.training import Progress, Training
+from maxfollow_ros.learn.training import Training
 from maxfollow_ros.settings import TrainSettings
 from maxfollow_ros.sim.composuite.description import recognise
 from maxfollow_ros.sim.composuite.simulator import CompoSuite

@@ -151,3 +151,15 @@ def test_the_example_in_the_docs(capsys, monkeypatch):
     monkeypatch.chdir(SHARE)
     exec(re.search("```python(.*?)```", (SHARE / "docs" / "bundle.md").read_text(), re.S)[1], {})
     assert capsys.readouterr().out == "True\n"
+
+
+def test_a_bundle_of_format_1_still_does_what_it_did():
+    """The folder is frozen. A change to a skill or a feature needs a new format and a migration."""
+    frozen = SHARE / "test" / "data" / "bundle-v1"
+    ensemble, then = load_bundle(frozen).ensemble, np.load(frozen / "behaviour.npz")
+    seen = then["observations"]
+    assert ensemble.networks.values(seen, then["steps"]) == pytest.approx(then["values"], abs=1e-2)
+    for k, actions in enumerate(then["actions"]):
+        assert ensemble.constituents.act(seen, np.full(len(seen), k)) == pytest.approx(
+            actions, abs=1e-4
+        )

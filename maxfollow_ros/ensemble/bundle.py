@@ -41,14 +41,13 @@ def load_bundle(folder: Path | str, device: Device = "auto") -> Bundle:
     folder = Path(folder).expanduser()
     manifest = read_manifest(folder)
     tensors = _read_weights(folder, manifest)
-    policies: dict[str, Policy] = {
-        member.name: Skill(member.name, manifest.task)
-        if member.kind == "skill"
-        else Network(
-            _under(f"policies.{index}.", tensors), manifest.task, f"{folder}: {member.name}"
-        )
-        for index, member in enumerate(manifest.constituents)
-    }
+    policies: dict[str, Policy] = {}
+    for index, member in enumerate(manifest.constituents):
+        if member.kind == "skill":
+            policies[member.name] = Skill(member.name, manifest.task)
+        else:
+            layers = _under(f"policies.{index}.", tensors)
+            policies[member.name] = Network(layers, manifest.task, f"{folder}: {member.name}")
     with torch.device("meta"):  # allocates nothing, whatever widths the manifest claims
         networks = ValueNetworks(manifest.task, len(policies), manifest.widths)
     try:
@@ -114,14 +113,14 @@ def _serialise(bundle: Bundle) -> tuple[Manifest, bytes]:
     constituents, networks = bundle.ensemble.constituents, bundle.ensemble.networks
     tensors = networks.state_dict(prefix="values.") | {"names": _as_tensor(constituents.names)}
     members = []
-    for index, (name, policy) in enumerate(
-        zip(constituents.names, constituents.policies, strict=True)
-    ):
-        if isinstance(policy, Network):
+    for index, policy in enumerate(constituents.policies):
+        if isinstance(policy, Skill):
+            members.append(Member(name=policy.name, kind="skill"))
+        elif isinstance(policy, Network):
+            members.append(Member(name=constituents.names[index], kind="network"))
             tensors |= {f"policies.{index}.{key}": value for key, value in policy.tensors.items()}
-        members.append(
-            Member(name=name, kind="network" if isinstance(policy, Network) else "skill")
-        )
+        else:
+            raise TypeError(f"a bundle cannot hold the policy '{constituents.names[index]}'")
     weights = safetensors.torch.save(
         {key: value.cpu().contiguous().clone() for key, value in tensors.items()}
     )

@@ -8,7 +8,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from maxfollow_ros import jobs
-from maxfollow_ros.learn.training import Progress
+from maxfollow_ros.learn.budget import Progress
 from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.runtime import declare_settings, read_settings, run
 from maxfollow_ros.settings import TrainSettings
