@@ -7,8 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from maxfollow_ros.files import Schema
 
-Device = Literal["auto", "cpu", "cuda"]
-Algorithm = Literal["policy-iteration", "max-iteration"]
+_ANY_CASE = BeforeValidator(lambda given: str(given).lower().replace("_", "-"))
+Device = Annotated[Literal["auto", "cpu", "cuda"], _ANY_CASE]
+Algorithm = Annotated[Literal["policy-iteration", "max-iteration"], _ANY_CASE]
 
 FIRST_TRAINING_SEED = 2**32  # episodes with lower seeds are never trained or selected on
 Seed = Annotated[int, Field(ge=0, lt=FIRST_TRAINING_SEED // 2)]

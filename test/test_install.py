@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -71,7 +72,7 @@ def test_the_launch_files(run):
     trained = run(
         f"{launch} train.launch.py task:={SHOWCASE[0]} out:=007 steps:=4e3 policy:=[reach,lift]"
     )
-    assert "saved 007" in trained.stdout
+    assert re.search("saved .*/007", trained.stdout)
     assert "no success, return" in run(f"{launch} sim.launch.py bundle:=007 lock_step:=true").stdout
     assert (
         "  success, return" in run(f"{launch} sim.launch.py lock_step:=true namespace:=cell").stdout

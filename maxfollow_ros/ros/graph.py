@@ -58,7 +58,9 @@ def simulation_nodes(settings: SimulationSettings) -> list[NodeSpec]:
 
 def training_nodes(settings: TrainSettings) -> list[NodeSpec]:
     """The trainer."""
-    return [NodeSpec("trainer", settings.model_dump(mode="json", exclude_defaults=True))]
+    parameters = settings.model_dump(mode="json", exclude_defaults=True)
+    # ROS would read a folder named `y` as true.
+    return [NodeSpec("trainer", parameters | {"out": str(settings.out.absolute())})]
 
 
 def _task_and_bundle(settings: SimulationSettings) -> tuple[Task, Path]:

@@ -52,7 +52,7 @@ rule: {hold: 10, margin: 0.0, only: null}
 widths:
   shared: [192, 192]
   own: [16]
-weights_sha256: 3eaaa5dcd9dfffbdf54355fdc797accc61e48e19242c991da89ae5fa86029483
+weights_sha256: f0a607ebbc6496ef3a4183701eb517d790650c7aca7f54d9c0221a1a3759f43c
 training:
   settings:
     task: gen3-plate-goal_wall-trash_can
@@ -66,10 +66,10 @@ training:
     success_bonus: 1.0
     device: auto
     threads: 1
-  steps_spent: 999980
+  steps_spent: 999940
   unstable_paths: 0
   validation:
-    ensemble: {return: 290.749248169826, return_error: 3.2469460575166, success: 1.0,
+    ensemble: {return: 292.0378558094411, return_error: 3.227361711412449, success: 1.0,
       episodes: 24, unstable: 0}
     constituents:
       reach: {return: 46.885415330463104, return_error: 0.2621514226171931, success: 0.0,

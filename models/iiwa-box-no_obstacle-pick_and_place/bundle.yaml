@@ -50,7 +50,7 @@ rule: {hold: 10, margin: 0.0, only: null}
 widths:
   shared: [192, 192]
   own: [16]
-weights_sha256: 37535f0f31f54f4592a34cfe70888be95275d3dfd4cb5ad7e3886b0e0b491b51
+weights_sha256: 5307d09191819329ef6aa8c53f794bbf3bd7c923ed9ac13a97bacdf0c473b96c
 training:
   settings:
     task: iiwa-box-no_obstacle-pick_and_place
@@ -63,11 +63,11 @@ training:
     discount: 0.995
     success_bonus: 1.0
     device: auto
-    threads: 1
-  steps_spent: 999600
+    threads: 0
+  steps_spent: 999290
   unstable_paths: 0
   validation:
-    ensemble: {return: 389.21892182475284, return_error: 2.264075962031304, success: 1.0,
+    ensemble: {return: 385.8724276683576, return_error: 2.8976975701625567, success: 1.0,
       episodes: 24, unstable: 0}
     constituents:
       reach: {return: 81.01447525511732, return_error: 0.20612644378275047, success: 0.0,

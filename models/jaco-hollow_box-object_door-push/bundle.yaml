@@ -58,7 +58,7 @@ rule: {hold: 10, margin: 0.0, only: null}
 widths:
   shared: [192, 192]
   own: [16]
-weights_sha256: 79280398d5e59d31cf066ec6c1f81ca8b5b54ac036900cc659d1e1d2d76bc9c5
+weights_sha256: 65a21770cc37d602747e45a76631d56f2c07ad852eb2b74209921863917a9395
 training:
   settings:
     task: jaco-hollow_box-object_door-push
@@ -72,10 +72,10 @@ training:
     success_bonus: 1.0
     device: auto
     threads: 1
-  steps_spent: 999880
+  steps_spent: 999930
   unstable_paths: 0
   validation:
-    ensemble: {return: 310.3076274994293, return_error: 1.9844461835052907, success: 1.0,
+    ensemble: {return: 308.9437707325355, return_error: 1.7846614349005714, success: 1.0,
       episodes: 24, unstable: 0}
     constituents:
       reach: {return: 32.03850265056536, return_error: 0.07142647908231732, success: 0.0,

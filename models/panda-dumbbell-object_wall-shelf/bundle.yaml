@@ -56,7 +56,7 @@ rule: {hold: 10, margin: 0.0, only: null}
 widths:
   shared: [192, 192]
   own: [16]
-weights_sha256: 6e24c45b577294f83aaa09cff474782e71e752fed7fe7c37e6fc703c25557c24
+weights_sha256: 0ce473f83f10ba84d5d018f4e0b36f0b02862ac04e45e40f57219b0f48b457f1
 training:
   settings:
     task: panda-dumbbell-object_wall-shelf
@@ -70,10 +70,10 @@ training:
     success_bonus: 1.0
     device: auto
     threads: 1
-  steps_spent: 999900
+  steps_spent: 999850
   unstable_paths: 0
   validation:
-    ensemble: {return: 174.34774909496483, return_error: 5.50749615352013, success: 0.9583333333333334,
+    ensemble: {return: 174.43469602917443, return_error: 5.5092558571811505, success: 0.9583333333333334,
       episodes: 24, unstable: 0}
     constituents:
       reach: {return: 45.09527915054983, return_error: 0.14709931890291605, success: 0.0,
