@@ -81,7 +81,8 @@ class Trial:
         started = time.process_time()
         ensemble = self.trained(name, **settings)
         seconds = time.process_time() - started
-        rollouts = Rollouts(self.rollouts().simulator, ensemble.constituents, ensemble.rule.hold)
+        simulator = CompoSuite(self.task, threads=self.threads)
+        rollouts = Rollouts(simulator, ensemble.constituents, ensemble.rule.hold)
         result = score_switching(rollouts, ensemble.networks.values, ensemble.rule, SCORING_SEEDS)
         return result.model_dump() | {"training_cpu_seconds": seconds}
 

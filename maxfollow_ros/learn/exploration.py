@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from maxfollow_ros.arrays import Bools, Floats, Ints
+from maxfollow_ros.arrays import Floats, Ints
 from maxfollow_ros.ensemble.features import regions
 from maxfollow_ros.ensemble.switching import NOBODY
 from maxfollow_ros.learn.rollouts import Chooser, Moment, Paths, Rollouts, Snapshots, training_seeds
@@ -28,7 +28,7 @@ def explore(
     detours = (budget - episodes * episode_length) // detour_length
 
     resets = rollouts.reset(training_seeds(episodes, rng))
-    choose = _straying(rollouts, switcher, np.zeros(episodes, bool), _STRAY_IN_EPISODE, rng)
+    choose = _straying(rollouts, switcher, episodes, _STRAY_IN_EPISODE, rng, at_once=False)
     new = rollouts.run(resets, choose, until=resets.steps + episode_length)
 
     # Detours from the new episodes mend the switcher's own faults; the others look further ahead.
@@ -38,22 +38,28 @@ def explore(
         _forks(rollouts, recent, detours - mending, rng),
     )
     starts = Snapshots(np.r_[near.states, far.states], np.r_[near.steps, far.steps])
-    choose = _straying(rollouts, switcher, np.ones(detours, bool), _STRAY_IN_DETOUR, rng)
+    choose = _straying(rollouts, switcher, detours, _STRAY_IN_DETOUR, rng, at_once=True)
     return Paths.join([new, rollouts.run(starts, choose, until=starts.steps + detour_length)])
 
 
 def _straying(
-    rollouts: Rollouts, switcher: Chooser, at_once: Bools, chance: float, rng: np.random.Generator
+    rollouts: Rollouts,
+    switcher: Chooser,
+    paths: int,
+    chance: float,
+    rng: np.random.Generator,
+    *,
+    at_once: bool,
 ) -> Chooser:
-    """The switcher with random choices. `at_once` says for each path whether it begins with one."""
+    """The switcher with random choices. With `at_once`, every path begins with one."""
     # Some paths stray for long: a constituent may need many choices in a row to show its worth.
-    stay_chance = np.sqrt(rng.random(len(at_once)))
-    astray = np.zeros_like(at_once)
+    stay_chance = np.sqrt(rng.random(paths))
+    astray = np.zeros(paths, bool)
 
     def choose(now: Moment) -> Ints:
         count = len(now.paths)
         stays = astray[now.paths] & (rng.random(count) < stay_chance[now.paths])
-        strays = (rng.random(count) < chance) | (at_once[now.paths] & (now.incumbents == NOBODY))
+        strays = (rng.random(count) < chance) | (at_once & (now.incumbents == NOBODY))
         astray[now.paths] = stays | strays
         at_random = rng.integers(len(rollouts.constituents), size=count)
         return np.select([stays, strays], [now.incumbents, at_random], switcher(now))

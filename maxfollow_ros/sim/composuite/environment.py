@@ -105,7 +105,7 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
             self.states, actions
         )
         self._steps += 1
-        self._succeeded = self._succeeded | successes
+        self._succeeded |= successes
         if len(rows := np.flatnonzero(self._ended)):
             self._restart(rows)
             observations[rows] = self.simulator.observe(self.states[rows])
