@@ -1,5 +1,6 @@
-"""Finding the package's data, and reading YAML into typed classes."""
+"""Finding the package's data, reading YAML into typed classes, and writing files safely."""
 
+import os
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -62,6 +63,19 @@ def validate(data: Any, schema: type[SchemaT], source: str) -> SchemaT:
         return schema.model_validate(data)
     except pydantic.ValidationError as error:
         raise InputError(f"{source}: {describe_problems(error)}") from error
+
+
+def write_whole(path: Path, contents: bytes) -> None:
+    """Replace a file in one step, so that a crash or a full disk leaves the old one as it was."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with partial.open("wb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def describe_problems(error: pydantic.ValidationError) -> str:

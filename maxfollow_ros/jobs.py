@@ -22,7 +22,7 @@ def train(settings: TrainSettings, report: Callable[[Progress], object] = lambda
     check_destination(settings.out, settings.overwrite)
     fast = CompoSuite(settings.task, "fast", settings.threads)
     reference = CompoSuite(settings.task, "reference", settings.threads)
-    constituents = load_constituents(fast.spec, settings.policy)
+    constituents = load_constituents(fast.spec, settings.policy, settings.allow_imports)
     # These networks are too small for torch's threads to pay, and they would spin on the cores.
     torch.set_num_threads(1)
     bundle = Training(constituents, fast, reference, settings, report).run()
@@ -37,7 +37,7 @@ def evaluate(
     constituents = ensemble.constituents
     torch.set_num_threads(1)
     rollouts = Rollouts(
-        CompoSuite(recognise(constituents.task).name), constituents, ensemble.rule.hold, on_steps
+        CompoSuite(recognise(constituents.task)), constituents, ensemble.rule.hold, on_steps
     )
     return Scores(
         ensemble=score_switching(rollouts, ensemble.networks.values, ensemble.rule, seeds),

@@ -52,5 +52,7 @@ class TrainSettings(Schema):
     """Where the value networks run. auto is the GPU if there is one."""
     threads: int = Field(0, ge=0, le=1024)
     """How many threads simulate; 0 for one on each core."""
+    allow_imports: bool = False
+    """Import the Python modules that a bundle among the policies names. That runs their code."""
     overwrite: bool = False
     """Replace the bundle in the output folder, once the new one is whole."""

@@ -15,3 +15,6 @@ class TaskSpec(Schema):
     horizon: PositiveInt  # steps in an episode
     control_period: PositiveFloat = 1.0  # seconds in a step
     cell: Cell | None = None
+    action_low: tuple[float, ...] = (-1,)  # one bound for the whole action, or one for each number
+    action_high: tuple[float, ...] = (1,)
+    discrete: bool = False  # an action is then one whole number, within the bounds

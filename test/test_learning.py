@@ -117,7 +117,7 @@ def test_a_seed_repeats_a_run():
 def test_the_best_constituent_is_kept_when_switching_does_not_beat_it():
     bundle = train(from_figure(OBSERVATION_3, 3, [RIGHT, LEFT]), steps=400)
     assert bundle.ensemble.rule.only == 1
-    assert bundle.ensemble.act(np.array([3.0]), step=0).choice == 1
+    assert bundle.ensemble.act(np.array([3.0])).choice == 1
 
 
 def test_more_return_does_not_make_up_for_less_success():

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,6 +25,7 @@ from maxfollow_ros.ensemble.network import Network
 from maxfollow_ros.ensemble.skills import Skill
 from maxfollow_ros.ensemble.values import ValueNetworks, resolve_device
 from maxfollow_ros.errors import InputError
+from maxfollow_ros.files import write_whole
 from maxfollow_ros.settings import Device
 
 
@@ -36,7 +36,7 @@ class Bundle(NamedTuple):
     training: Provenance
 
 
-def load_bundle(folder: Path | str, device: Device = "auto") -> Bundle:
+def load_bundle(folder: Path | str, device: Device = "auto", allow_imports: bool = False) -> Bundle:
     """Read a bundle, with its value networks on a device. No code in it is run."""
     folder = Path(folder).expanduser()
     manifest = read_manifest(folder)
@@ -83,8 +83,8 @@ def save_bundle(bundle: Bundle, folder: Path, overwrite: bool = False) -> None:
     with _writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         outdated = set(folder.glob(WEIGHTS.format("[0-9a-f]" * 8))) - {folder / manifest.weights}
-        _write_whole(folder / manifest.weights, weights)
-        _write_whole(folder / MANIFEST, text.encode())
+        write_whole(folder / manifest.weights, weights)
+        write_whole(folder / MANIFEST, text.encode())
         for path in outdated:
             path.unlink()
 
@@ -95,18 +95,6 @@ def _writing_to(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot write a bundle to {folder}: {error.strerror}") from error
-
-
-def _write_whole(path: Path, contents: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with partial.open("wb") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _serialise(bundle: Bundle) -> tuple[Manifest, bytes]:

@@ -26,8 +26,15 @@ class Constituents:
     def __len__(self) -> int:
         return len(self.policies)
 
+    def resolve(self, observations: Floats, steps: Ints, choices: Ints, leaves: Ints) -> Ints:
+        """The leaf that acts for each choice, given the leaves that acted a step ago, or NOBODY.
+
+        A leaf is a policy that is not itself an ensemble.
+        """
+        return choices
+
     def act(self, observations: Floats, choices: Ints) -> Floats:
-        """For each observation, the action of the constituent chosen for it."""
+        """For each observation, the action of the leaf chosen for it."""
         actions = np.empty((len(observations), self.task.action_size), np.float32)
         for choice in np.flatnonzero(np.bincount(choices)):
             rows = choices == choice
@@ -35,7 +42,9 @@ class Constituents:
         return actions
 
 
-def load_constituents(task: TaskSpec, sources: Sequence[str] = ()) -> Constituents:
+def load_constituents(
+    task: TaskSpec, sources: Sequence[str] = (), allow_imports: bool = False
+) -> Constituents:
     """Policies from skill names and checkpoint paths. With no sources, every built-in skill."""
     sources = sources or list(SKILLS)
     policies: dict[str, Policy] = {}

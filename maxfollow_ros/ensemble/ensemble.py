@@ -10,6 +10,8 @@ from maxfollow_ros.ensemble.constituents import Constituents
 from maxfollow_ros.ensemble.switching import NOBODY, SwitchingRule
 from maxfollow_ros.ensemble.values import ValueNetworks
 
+_START = (0, NOBODY, NOBODY)
+
 
 class Decision(NamedTuple):
     """One step's action (A,), the constituent that gave it, and the values behind that (K,)."""
@@ -17,6 +19,8 @@ class Decision(NamedTuple):
     action: Floats
     choice: int
     values: Floats
+    step: int  # of the episode, from 0
+    leaf: int  # see `Constituents.resolve`
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,12 @@ class Ensemble:
     networks: ValueNetworks
     rule: SwitchingRule
 
-    def act(self, observation: Floats, step: int, incumbent: int = NOBODY) -> Decision:
-        """Act at one step of an episode. `incumbent` is the choice of the step before."""
-        observations, steps = observation[None], np.array([step])
+    def act(self, observation: Floats, previous: Decision | None = None) -> Decision:
+        """Take the step that follows `previous`, or without it the first of an episode."""
+        before = (previous.step + 1, previous.choice, previous.leaf) if previous else _START
+        observations, (steps, incumbents, leaves) = observation[None], np.array(before)[:, None]
         values = self.networks.values(observations, steps)
-        choices = self.rule.choose(values, steps, np.array([incumbent]))
-        return Decision(self.constituents.act(observations, choices)[0], int(choices[0]), values[0])
+        choices = self.rule.choose(values, steps, incumbents)
+        leaves = self.constituents.resolve(observations, steps, choices, leaves)
+        action = self.constituents.act(observations, leaves)[0]
+        return Decision(action, int(choices[0]), values[0], before[0], int(leaves[0]))

@@ -6,7 +6,6 @@ from maxfollow_ros.arm.observation import OBSERVATION_SIZE, READING_SIZE, Observ
 from maxfollow_ros.arm.profile import JOINTS, load_arm
 from maxfollow_ros.arm.readings import BadReadingError, JointReport, ObjectReport, ReadingBuilder
 from maxfollow_ros.ensemble.ensemble import Decision, Ensemble
-from maxfollow_ros.ensemble.switching import NOBODY
 from maxfollow_ros.errors import InputError
 
 _EARLY = 0.1  # of a control period: jitter in the stamps must not cost a whole step
@@ -35,6 +34,7 @@ class Pilot:
         self.answered = 0  # the stamp of the joint report last acted on
         self._joints: JointReport | None = None
         self._item: ObjectReport | None = None
+        self._previous: Decision | None = None
         self._warm_up()
 
     def start(self, now: float) -> None:
@@ -42,7 +42,7 @@ class Pilot:
         self.running, self.faulted, self.reason = True, False, ""
         self.episode, self.step = self.episode + 1, 0
         self._joints = self._item = None
-        self._read, self._incumbent = ReadingBuilder(self._arm), NOBODY
+        self._read, self._previous = ReadingBuilder(self._arm), None
         self._due, self._last_step_at = 0, now
 
     def stop(self, reason: str, fault: bool = False) -> None:
@@ -89,13 +89,13 @@ class Pilot:
         if self.step and late > self._timeout * 1e9:
             raise BadReadingError("the joint state's stamp jumped ahead, as after a reset")
         observation = self._observe(self._read(joints, item)[None])[0]
-        decision = self.ensemble.act(observation, self.step, self._incumbent)
+        decision = self.ensemble.act(observation, self._previous)
         if not (np.isfinite(decision.action).all() and np.isfinite(decision.values).all()):
             raise BadReadingError("the networks gave NaN or infinity")
         # Keep to the schedule, unless a whole step has been missed.
         self._due = (self._due if late < self._period else joints.stamp) + self._period
         self.step, self.answered = self.step + 1, joints.stamp
-        self._incumbent, self._last_step_at = decision.choice, now
+        self._previous, self._last_step_at = decision, now
         return decision
 
     def _warm_up(self) -> None:
@@ -105,4 +105,4 @@ class Pilot:
         reading[:, :JOINTS] = self._arm.home
         observations = self._observe(reading)
         self.ensemble.constituents.act(observations, np.arange(count))
-        self.ensemble.act(observations[0], 0)
+        self.ensemble.act(observations[0])

@@ -36,6 +36,13 @@ class Score(Schema):
         )
 
 
+class Check(Schema):
+    """A point of the learning curve: the switcher's score after some steps of training."""
+
+    steps: int
+    score: Score
+
+
 class Scores(Schema):
     """An ensemble beside its constituents, on the same seeds."""
 

@@ -117,32 +117,36 @@ class Rollouts:
         until = np.full(count, self.horizon) if until is None else until
         observations, ended = self.simulator.observe(starts.states), starts.steps >= self.horizon
         now = _last_rows(np.arange(count), starts, observations, ended)
-        incumbents, stable = np.full(count, NOBODY), np.ones(count, bool)
+        (incumbents, leaves), stable = np.full((2, count), NOBODY), np.ones(count, bool)
         rows = [now]
         while len(going := np.flatnonzero(~now.ended & (now.steps < until[now.path]))):
             paths = now.path[going]
             moment = Moment(paths, now.observations[going], now.steps[going], incumbents[paths])
             now.choices[going] = incumbents[paths] = choose(moment)
-            now = self._hold_choices(now, going, stable)
+            now = self._hold_choices(now, going, leaves, stable)
             rows.append(now)
         self.unstable_paths += int((~stable).sum())
         joined = Paths.join(rows)
         order = np.argsort(joined.path, kind="stable")
         return joined.take(order[stable[joined.path[order]]])
 
-    def _hold_choices(self, now: Paths, going: Ints, stable: Bools) -> Paths:
+    def _hold_choices(self, now: Paths, going: Ints, leaves: Ints, stable: Bools) -> Paths:
         """Add what the choices earn to their rows, and return the rows that they lead to."""
         starts = now.snapshots(going)
         after = _last_rows(now.path[going], starts, now.observations[going], now.ended[going])
         live = np.arange(len(going))
         for _ in range(self.hold):
             states, rows = after.states[live], going[live]
-            actions = self.constituents.act(after.observations[live], now.choices[rows])
+            seen, paths = after.observations[live], now.path[rows]
+            leaves[paths] = self.constituents.resolve(
+                seen, after.steps[live], now.choices[rows], leaves[paths]
+            )
+            actions = self.constituents.act(seen, leaves[paths])
             step = self.simulator.step(states, actions)
             self._on_steps(len(live))
             now.rewards[rows] += step.rewards
             now.successes[rows] += step.successes
-            stable[now.path[rows]] = ~step.unstable
+            stable[paths] = ~step.unstable
             after.states[live], after.observations[live] = states, step.observations
             after.steps[live] += 1
             after.ended[live] = (

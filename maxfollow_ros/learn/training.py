@@ -8,6 +8,7 @@ import torch
 from maxfollow_ros.ensemble.bundle import Bundle
 from maxfollow_ros.ensemble.constituents import Constituents
 from maxfollow_ros.ensemble.manifest import Provenance, Widths
+from maxfollow_ros.ensemble.score import Check
 from maxfollow_ros.ensemble.switching import SwitchingRule
 from maxfollow_ros.ensemble.values import ValueNetworks, resolve_device
 from maxfollow_ros.errors import InputError
@@ -65,12 +66,13 @@ class Training:
         budget.reserved = FINALISTS * len(final_seeds) * self._horizon
         room_for_check = len(check_seeds) * self._horizon + budget.steps(_ON_REFERENCE)
 
-        checked_at = 0
+        checked_at, curve = 0, []
         for _ in self._learn():
             is_due = budget.spent >= checked_at + budget.steps(_BETWEEN_CHECKS)
             if is_due and budget.left >= room_for_check:
                 budget.latest = self._contest.enter_round(networks, self._fast, check_seeds)
                 checked_at = budget.spent
+                curve.append(Check(steps=budget.spent, score=budget.latest))
         ensemble, validation = self._contest.final(networks, self._reference, final_seeds)
 
         recorded = set(TrainSettings.model_fields) - {"out", "overwrite"}
@@ -79,6 +81,7 @@ class Training:
             steps_spent=budget.spent,
             unstable_paths=self._fast.unstable_paths + self._reference.unstable_paths,
             validation=validation,
+            curve=tuple(curve),
         )
         return Bundle(ensemble, provenance)
 

@@ -31,15 +31,15 @@ class CompoSuite:
     A state's future depends on its own row alone: not on the batch, nor on the number of threads.
 
     Args:
-        task: The task's name.
+        task: The task, or its name.
         physics: `reference` for scoring, or `fast` for training.
         threads: How many to step on; by default one for each core.
     """
 
     def __init__(
-        self, task: str, physics: Physics = "reference", threads: int | None = None
+        self, task: str | Task, physics: Physics = "reference", threads: int | None = None
     ) -> None:
-        self.task = Task.parse(task)
+        self.task = Task.parse(task) if isinstance(task, str) else task
         self.spec = describe(self.task)
         assert self.spec.cell
         self.observe = Observer(self.spec.cell)
