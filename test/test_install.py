@@ -63,7 +63,7 @@ def test_the_demo_finds_the_installed_bundle(run):
 
 
 def test_the_nodes_are_where_ros2_run_looks(run):
-    assert "task: Field required" in run("install/lib/maxfollow_ros/simulator").stderr
+    assert "give either bundle or task" in run("install/lib/maxfollow_ros/simulator").stderr
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("launch_ros"), reason="needs launch_ros")

@@ -7,15 +7,13 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
-import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
+from probing import PATIENCE, probing
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float32MultiArray, String
@@ -27,64 +25,31 @@ from maxfollow_ros.learn.evaluation import score_switching
 from maxfollow_ros.learn.rollouts import Rollouts
 from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.graph import NodeSpec, SimulationSettings, simulation_nodes
-from maxfollow_ros.ros.isolation import private_graph
 from maxfollow_ros.ros.processes import running
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
 
 DEMO = [Path(sys.executable).with_name("maxfollow"), "demo"]
-PATIENCE = 120  # s; a first run compiles kernels
-
-
-class Probe:
-    """A node of the test's own."""
-
-    def __init__(self):
-        self.node = rclpy.create_node("probe")
-
-    def listen(self, kind, topic, qos=messages.RELIABLE):
-        heard = []
-        self.node.create_subscription(kind, topic, heard.append, qos)
-        return heard
-
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            assert time.monotonic() < deadline
-            rclpy.spin_once(self.node, timeout_sec=0.02)
-
-    def call(self, name, kind=Trigger, **fields):
-        client = self.node.create_client(kind, name)
-        assert client.wait_for_service(PATIENCE)
-        answer = client.call_async(kind.Request(**fields))
-        self.until(answer.done)
-        return answer.result()
-
-    def transition(self, number):
-        return self.call(
-            "controller/change_state", ChangeState, transition=Transition(id=number)
-        ).success
-
-    def act_as_robot(self):
-        """Publish states at 20 Hz. The dictionary that is returned holds what is sent."""
-        sent = {"joints": JOINTS, "stamp": 0, "advance": 50_000_000}
-        joints = self.node.create_publisher(JointState, "joint_states", 1)
-        item = self.node.create_publisher(PoseStamped, "object_pose", 1)
-
-        def publish():
-            sent["stamp"] += sent["advance"]
-            item.publish(messages.write_object(ITEM._replace(stamp=sent["stamp"])))
-            joints.publish(messages.write_joints(sent["joints"]._replace(stamp=sent["stamp"])))
-
-        self.node.create_timer(0.05, publish)
-        return sent
 
 
 @pytest.fixture
 def probe():
-    with private_graph():
-        rclpy.init()
-        yield Probe()
-        rclpy.shutdown()
+    with probing() as probe:
+        yield probe
+
+
+def act_as_robot(probe):
+    """Publish states at 20 Hz. The dictionary that is returned holds what is sent."""
+    sent = {"joints": JOINTS, "stamp": 0, "advance": 50_000_000}
+    joints = probe.node.create_publisher(JointState, "joint_states", 1)
+    item = probe.node.create_publisher(PoseStamped, "object_pose", 1)
+
+    def publish():
+        sent["stamp"] += sent["advance"]
+        item.publish(messages.write_pose(ITEM._replace(stamp=sent["stamp"])))
+        joints.publish(messages.write_joints(sent["joints"]._replace(stamp=sent["stamp"])))
+
+    probe.node.create_timer(0.05, publish)
+    return sent
 
 
 def moving(actions):
@@ -98,7 +63,7 @@ def test_the_controller_moves_only_between_a_start_and_any_kind_of_stop(probe, s
     )
     choices = probe.listen(String, "controller/choice")
     statuses = probe.listen(DiagnosticStatus, "controller/status", messages.LATCHED)
-    robot = probe.act_as_robot()
+    robot = act_as_robot(probe)
     settings = {"bundle": str(shipped), "auto_activate": False, "timeout": 2.0}
     with running(NodeSpec("controller", settings)) as process:
         assert not probe.call("controller/start").success
@@ -109,7 +74,7 @@ def test_the_controller_moves_only_between_a_start_and_any_kind_of_stop(probe, s
 
         stops = {
             "on request": lambda: probe.call("controller/stop"),
-            "NaN": lambda: robot.update(joints=JOINTS._replace(speeds=[math.nan] * 9)),
+            "NaN": lambda: robot.update(joints=JOINTS._replace(positions=[math.nan] * 9)),
             "stale": lambda: robot.update(advance=0),
             "deactivated": lambda: probe.transition(Transition.TRANSITION_DEACTIVATE),
             "shutting down": process.terminate,

@@ -45,3 +45,23 @@ simulation:
   armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]
   damping: [0.1, 0.1, 0.1, 0.1, 0.1, 0.01, 0.01]
   friction: [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1]
+
+# ros2_kortex, launched with gripper:=robotiq_2f_85. docs/deploy.md describes the keys.
+driver:
+  base_frame: base_link
+  states: {topics: [joint_states]}
+  commands: {kind: trajectory, topic: joint_trajectory_controller/joint_trajectory}
+  gripper:
+    action: robotiq_gripper_controller/gripper_cmd
+    joint: robotiq_85_left_knuckle_joint
+    open: 0
+    shut: 0.8
+    stroke: 0.085
+    reach: 0.13
+    preempts: true
+  limits:
+    position: {2: [-2.24, 2.24], 4: [-2.57, 2.57], 6: [-2.09, 2.09]}
+    velocity: [0.8727, 0.8727, 0.8727, 0.8727, 0.8727, 0.8727, 0.8727]
+    acceleration: [1, 1, 1, 1, 10, 10, 10]
+    lead: 0.045
+  stand_in: {state_rate: 1000, wraps: true, gripper_type: control_msgs/action/ParallelGripperCommand}

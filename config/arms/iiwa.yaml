@@ -49,3 +49,22 @@ simulation:
   armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]
   damping: [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1]
   friction: [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1]
+
+# lbr_fri_ros2_stack, with a Robotiq 2F-85 under ros2_robotiq_gripper. docs/deploy.md describes the keys.
+driver:
+  base_frame: lbr_link_0
+  states: {topics: [lbr/joint_states, joint_states]}
+  commands: {kind: trajectory, topic: lbr/joint_trajectory_controller/joint_trajectory}
+  gripper:
+    action: robotiq_gripper_controller/gripper_cmd
+    joint: robotiq_85_left_knuckle_joint
+    open: 0
+    shut: 0.8
+    stroke: 0.085
+    reach: 0.145
+    preempts: true
+  limits:
+    velocity: [1.71, 1.71, 1.745, 2.268, 2.443, 3.141, 3.141]
+    acceleration: [10, 10, 10, 10, 10, 10, 10]
+    lead: 0.05
+  stand_in: {state_rate: 100, smoothing: 0.095, gripper_rate: 100}

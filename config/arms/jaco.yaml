@@ -48,3 +48,22 @@ simulation:
   armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]
   damping: [0.1, 0.1, 0.1, 0.1, 0.1, 0.01, 0.01]
   friction: [0.01, 0.01, 0.01, 0.01, 0.01, 0.01, 0.01]
+
+# kinova-ros2, launched for a j2s7s300 with use_jaco_v1_fingers:=false. docs/deploy.md describes the keys.
+driver:
+  base_frame: j2s7s300_link_base
+  states: {topics: [j2s7s300_driver/out/joint_state]}
+  commands: {kind: kinova_velocity, topic: j2s7s300_driver/in/joint_velocity}
+  gripper:
+    action: j2s7s300_driver/finger_positions
+    joint: j2s7s300_joint_finger_1
+    open: 0
+    shut: 1.396
+    stroke: 0.175
+    reach: 0.16
+    goal_scale: 4870  # motor turns for each radian
+  limits:
+    velocity: [0.628, 0.628, 0.628, 0.628, 0.837, 0.837, 0.837]
+    acceleration: [4, 4, 4, 4, 4, 4, 4]  # Kinova gives none; the trained motion needs 3.5
+    lead: 0.03
+  stand_in: {state_rate: 10, gripper_type: kinova_msgs/action/SetFingersPosition}

@@ -51,3 +51,22 @@ simulation:
   armature: [5, 2.5, 1.66667, 1.25, 1, 0.833333, 0.714286]
   damping: [0.1, 0.1, 0.1, 0.1, 0.1, 0.01, 0.01]
   friction: [0.1, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1]
+
+# multipanda_ros2, with the Franka hand. docs/deploy.md describes the keys.
+driver:
+  base_frame: panda_link0
+  # Not the merged joint_states, which goes on repeating a dead arm's last angles.
+  states: {topics: [franka/joint_states, panda_gripper/joint_states]}
+  commands: {kind: trajectory, topic: panda_arm_controller/joint_trajectory}
+  gripper:
+    action: panda_gripper/gripper_action
+    joint: panda_finger_joint1
+    open: 0.04
+    shut: 0
+    stroke: 0.08
+    reach: 0.104
+  limits:
+    velocity: [2.175, 2.175, 2.175, 2.175, 2.61, 2.61, 2.61]
+    acceleration: [15, 7.5, 10, 12.5, 15, 20, 20]
+    lead: 0.03
+  stand_in: {state_rate: 1000, gripper_rate: 50, gripper_time: 1}

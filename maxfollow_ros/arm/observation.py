@@ -31,10 +31,10 @@ READ_OBJECT, READ_SPEEDS, READING_SIZE = 9, 16, 25
 
 
 class Observer:
-    """Turns readings of one cell into observations."""
+    """Turns readings of one cell into observations. `chain` replaces that of the cell's arm."""
 
-    def __init__(self, cell: Cell) -> None:
-        self._chain = load_arm(cell.arm).chain
+    def __init__(self, cell: Cell, chain: Floats | None = None) -> None:
+        self._chain = load_arm(cell.arm).chain if chain is None else chain
         self._goal = cell.goal.as_array()
         self._obstacle = cell.obstacle.as_array() if cell.obstacle else np.zeros(7)
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -68,6 +69,7 @@ class ArmProfile(Schema):
     hand: Pose
     body: tuple[Sphere, ...] = ()  # what to keep off walls
     simulation: Dynamics
+    driver: dict[str, Any] = Field({})  # `driver.load_driver` reads it, with a user's changes
 
     @property
     def home(self) -> Floats:

@@ -18,7 +18,7 @@ from maxfollow_ros.ros.runtime import declare_settings, read_settings, run
 
 _STATUS, _OUTCOME = "controller/status", "simulator/episode"
 _POLL_PERIOD = 0.02  # s
-_PATIENCE = 5.0  # s from the controller's stop to the simulator's outcome
+_PATIENCE = 10.0  # s for the controller to be ready, or for the outcome once it has stopped
 
 
 class Conductor(Node):
@@ -40,6 +40,7 @@ class Conductor(Node):
         self.outcomes: list[DiagnosticStatus] = []
         self._tell, self._check = tell or self.get_logger().info, check
         self._leader = ""
+        self._failure: BaseException | None = None
         self._reset = self.create_client(Trigger, "simulator/reset")
         self._start = self.create_client(Trigger, "controller/start")
         self._stop = self.create_client(Trigger, "controller/stop")
@@ -53,9 +54,10 @@ class Conductor(Node):
         self.create_timer(_POLL_PERIOD, self._poll)
 
     def finish(self) -> None:
-        """Leave no episode running."""
-        if not self.finished:
-            self._stop.call_async(Trigger.Request())
+        """Leave no episode running, and say what cut the episodes short."""
+        self._stop.call_async(Trigger.Request())
+        if self._failure:
+            raise self._failure
 
     def score(self) -> Score:
         """The episodes so far."""
@@ -65,30 +67,41 @@ class Conductor(Node):
         return Score.of(returns, successes, unstable=len(self.outcomes) - len(stable))
 
     def _poll(self) -> None:
-        self._check()
-        next(self._script, None)
+        try:
+            self._check()
+            next(self._script, None)
+        except (InputError, SystemExit) as failure:  # the executor would log a traceback
+            self._failure, self.finished = failure, True
 
     def _conduct(self, episodes: int) -> Iterator[None]:
         """Reads as a script; it yields wherever it has to wait."""
         for number in range(1, episodes + 1):
-            yield from self._call(self._stop)
+            yield from self._bring_to_rest()
             seed = yield from self._call(self._reset)
             self._leader = ""
             self._tell(f"Episode {number} of {episodes}, {seed}")
-            episode = yield from self._call(self._start)
+            episode = yield from self._call(self._start, _PATIENCE)
             self._record((yield from self._await_outcome(seed, episode)))
-        yield from self._call(self._stop)
+        yield from self._bring_to_rest()
         self.finished = True
 
-    def _call(self, client: Client) -> Generator[None, None, str]:
+    def _bring_to_rest(self) -> Iterator[None]:
+        """A command that arrived after a reset would send the arm back to where it was."""
+        while (yield from self._call(self._stop)) != "disarmed":
+            yield
+
+    def _call(self, client: Client, patience: float = 0) -> Generator[None, None, str]:
+        """A service's answer. One that refuses is asked again, for so many seconds."""
         while not client.service_is_ready():
             yield
-        answer = client.call_async(Trigger.Request())
-        while not answer.done():
-            yield
-        if not answer.result().success:
-            raise InputError(f"{client.srv_name} refused: {answer.result().message}")
-        return answer.result().message
+        while True:
+            answer = client.call_async(Trigger.Request())
+            while not answer.done():
+                yield
+            if answer.result().success:
+                return answer.result().message
+            if (patience := patience - _POLL_PERIOD) < 0:
+                raise InputError(f"{client.srv_name} refused: {answer.result().message}")
 
     def _await_outcome(self, seed: str, episode: str) -> Generator[None, None, DiagnosticStatus]:
         patience = _PATIENCE
@@ -111,8 +124,10 @@ class Conductor(Node):
             self._tell(f"  leading: {choice.data}")
 
     def _record(self, outcome: DiagnosticStatus) -> None:
-        self.outcomes.append(outcome)
         fields = messages.read_fields(outcome)
+        if fault := fields.get("driver_fault"):
+            raise InputError(f"the driver faulted: {fault}")
+        self.outcomes.append(outcome)
         verdict = "success" if fields["success"] == "True" else "no success"
         if outcome.level == outcome.ERROR:
             verdict = outcome.message

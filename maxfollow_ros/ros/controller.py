@@ -1,25 +1,22 @@
 """The controller node: robot state in, the best constituent's action out."""
 
 import time
+from collections.abc import Callable
 
 import torch
-from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseStamped
-from rclpy.clock import Clock, ClockType
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
-from sensor_msgs.msg import JointState, Joy
-from std_msgs.msg import Float32MultiArray, Header, String
+from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
-from maxfollow_ros.arm.readings import JointReport, ObjectReport
 from maxfollow_ros.ensemble.bundle import load_bundle
-from maxfollow_ros.ensemble.pilot import Pilot
+from maxfollow_ros.ensemble.pilot import Pilot, cell_of
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.parameters import ControllerSettings
 from maxfollow_ros.ros.runtime import declare_settings, read_settings, run
+from maxfollow_ros.ros.station import Station
 
-_WATCHDOG_PERIOD = 0.02  # s
+_CHANGEABLE = {"bundle", "speed"}
 
 
 class Controller(LifecycleNode):
@@ -30,49 +27,43 @@ class Controller(LifecycleNode):
     def __init__(self) -> None:
         super().__init__("controller", automatically_declare_parameters_from_overrides=True)
         declare_settings(self, ControllerSettings)
-        self._pilot: Pilot | None = None
+        # It outlives a clean-up, so that an e-stop that was pressed before is not forgotten.
+        self._station: Station | None = None
         self._active = False
-        self._actions = self.create_publisher(Joy, "action", messages.RELIABLE)
-        self._values = self.create_publisher(Float32MultiArray, "~/values", messages.RELIABLE)
-        self._choice = self.create_publisher(String, "~/choice", messages.RELIABLE)
-        self._status = self.create_publisher(DiagnosticStatus, "~/status", messages.LATCHED)
-        self.create_subscription(JointState, "joint_states", self._on_joints, messages.NEWEST)
-        self.create_subscription(PoseStamped, "object_pose", self._on_object, messages.NEWEST)
-        # On a steady clock, so that it still fires when simulated time stands still.
-        self.create_timer(
-            _WATCHDOG_PERIOD, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
-        if self.get_parameter("auto_activate").value is True:
-            self._pilot = self._load()
+        if self.get_parameter("auto_activate").value is not False:
+            self._load(read_settings(self, ControllerSettings))
             self.trigger_configure()
             self.trigger_activate()
-        self.create_service(Trigger, "~/start", self._on_start)
-        self.create_service(Trigger, "~/stop", self._on_stop)
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self._serve("~/start", lambda: self._armable().start())
+        self._serve("~/home", lambda: self._armable().home())
+        self._serve("~/stop", lambda: self._stop("stopped on request"))
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Load the bundle."""
         try:
-            self._pilot = self._pilot or self._load()
+            if not (self._station and self._station.pilot):
+                self._load(read_settings(self, ControllerSettings))
         except InputError as error:
             self.get_logger().error(str(error))
             return TransitionCallbackReturn.FAILURE
-        self._publish_status(self._pilot)
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        """Allow episodes to start."""
+        """Allow the arm to be started."""
         self._active = True
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        """Stop the arm, and allow no new episode."""
+        """Stop the arm, and allow no new start."""
         self._active = False
         self._stop("the node was deactivated")
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Drop the bundle."""
-        self._pilot = None
+        if self._station:
+            self._station.pilot = None
         return TransitionCallbackReturn.SUCCESS
 
     def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -81,75 +72,51 @@ class Controller(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def finish(self) -> None:
-        """Stop the arm before the process ends."""
+        """Bring the arm to rest before the process ends."""
         self._active = False
         self._stop("the node is shutting down")
+        while self._station and self._station.supervisor.mode != "disarmed":
+            time.sleep(self._station.pulse_period)
+            self._station.pulse()
 
-    def _load(self) -> Pilot:
-        settings = read_settings(self, ControllerSettings)
-        ensemble = load_bundle(settings.bundle, settings.device).ensemble
-        return Pilot(ensemble, settings.timeout, settings.pose_lag)
+    def _load(self, settings: ControllerSettings) -> None:
+        ensemble = load_bundle(settings.bundle, settings.device, settings.allow_imports).ensemble
+        model = cell_of(ensemble.constituents.task).arm
+        self._station = self._station or Station(self, settings, model)
+        self._station.seat(Pilot(ensemble, self._station.supervisor), settings.speed)
 
-    def _on_start(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        if not (self._active and self._pilot):
-            return Trigger.Response(message="the controller is not active")
-        if self._pilot.running:
-            return Trigger.Response(message="an episode is running already")
-        self._pilot.start(time.monotonic())
-        self._publish_status(self._pilot)
-        return Trigger.Response(success=True, message=f"episode {self._pilot.episode}")
+    def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
+        """Swap the bundle or the speed. If that fails, all stays as it was."""
+        if not self._station:
+            return SetParametersResult(successful=True)
+        try:
+            settings = read_settings(self, ControllerSettings, changes)
+            if fixed := {change.name for change in changes} - _CHANGEABLE:
+                raise InputError(f"{', '.join(sorted(fixed))} cannot change once configured")
+            if (mode := self._station.supervisor.mode) != "disarmed":
+                raise InputError(f"the arm is {mode}: stop it first")
+            if self._station.pilot:
+                self._load(settings)
+        except InputError as error:
+            return SetParametersResult(reason=str(error))
+        return SetParametersResult(successful=True)
 
-    def _on_stop(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._stop("stopped on request")
-        return Trigger.Response(success=True)
+    def _serve(self, name: str, handle: Callable[[], str]) -> None:
+        def answer(request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            try:
+                return Trigger.Response(success=True, message=handle())
+            except InputError as error:
+                return Trigger.Response(message=str(error))
 
-    def _on_joints(self, message: JointState) -> None:
-        self._hear(messages.read_joints(message))
+        self.create_service(Trigger, name, answer)
 
-    def _on_object(self, message: PoseStamped) -> None:
-        self._hear(messages.read_object(message))
+    def _armable(self) -> Station:
+        if not (self._active and self._station):
+            raise InputError("the controller is not active")
+        return self._station
 
-    def _hear(self, report: JointReport | ObjectReport) -> None:
-        if self._pilot:
-            self._pilot.hear(report)
-            self._tick()
-
-    def _tick(self) -> None:
-        pilot = self._pilot
-        if not (pilot and pilot.running):
-            return
-        if decision := pilot.decide(time.monotonic()):
-            self._publish_action(pilot, decision.action.clip(-1, 1).tolist())
-            self._values.publish(Float32MultiArray(data=decision.values.tolist()))
-            self._choice.publish(String(data=pilot.ensemble.constituents.names[decision.choice]))
-        elif not pilot.running:
-            self._hold(pilot)
-
-    def _stop(self, reason: str) -> None:
-        if self._pilot and self._pilot.running:
-            self._pilot.stop(reason)
-            self._hold(self._pilot)
-
-    def _hold(self, pilot: Pilot) -> None:
-        """An action of zeros keeps the joints where they are, and the grip as it is."""
-        self._publish_action(pilot, [0.0] * pilot.task.action_size)
-        self._publish_status(pilot)
-        if pilot.faulted:
-            self.get_logger().error(f"stopped: {pilot.reason}")
-
-    def _publish_action(self, pilot: Pilot, action: list[float]) -> None:
-        header = Header(stamp=messages.to_stamp(pilot.answered))
-        self._actions.publish(Joy(header=header, axes=action))
-
-    def _publish_status(self, pilot: Pilot) -> None:
-        fields = {
-            "task": pilot.task.name,
-            "constituents": ", ".join(pilot.ensemble.constituents.names),
-            "episode": pilot.episode,
-            "step": pilot.step,
-        }
-        text = "running" if pilot.running else pilot.reason
-        self._status.publish(messages.write_status("controller", text, fields, pilot.faulted))
+    def _stop(self, reason: str) -> str:
+        return self._station.stop(reason) if self._station else "disarmed"
 
 
 def main() -> None:

@@ -7,19 +7,22 @@ from collections.abc import Callable
 from maxfollow_ros.ensemble.score import Score
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.ros.conductor import Conductor
-from maxfollow_ros.ros.graph import SimulationSettings, simulation_nodes
+from maxfollow_ros.ros.graph import DemoSettings, simulation_nodes, task_and_bundle
+from maxfollow_ros.ros.interfaces import provide_interfaces
 from maxfollow_ros.ros.isolation import private_graph
 from maxfollow_ros.ros.processes import ros_arguments, running
 from maxfollow_ros.ros.runtime import spin
 
 
-def run_demo(settings: SimulationSettings, tell: Callable[[str], object]) -> Score:
+def run_demo(settings: DemoSettings, tell: Callable[[str], object]) -> Score:
     """Run the episodes, giving `tell` an account of them line by line."""
     if not settings.episodes:
         raise InputError("episodes must be at least 1")
     *nodes, conductor = simulation_nodes(settings)
-    tell(f"Starting the simulator and the controller for {nodes[0].parameters['task']}")
+    tell(f"Starting the simulator and the controller for {task_and_bundle(settings)[0].name}")
     with private_graph(), contextlib.ExitStack() as stack:
+        if settings.as_hardware:
+            provide_interfaces(tell)
         processes = {node.executable: stack.enter_context(running(node)) for node in nodes}
 
         def check_nodes() -> None:

@@ -1,13 +1,16 @@
 """Which nodes to start, with which parameters. The launch files and the demo share these lists."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from maxfollow_ros.arm.driver import load_driver
 from maxfollow_ros.ensemble.manifest import read_manifest
+from maxfollow_ros.ensemble.pilot import cell_of
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE, Schema
+from maxfollow_ros.ros.parameters import ControllerSettings, Delay, PoseNoise
 from maxfollow_ros.settings import Device, Seed, TrainSettings, UserPath
 from maxfollow_ros.sim.composuite.description import recognise
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE, Task
@@ -31,6 +34,36 @@ class SimulationSettings(Schema):
     """Run as fast as the two nodes go, in place of keeping real time."""
     device: Device = "auto"
     """Where the value networks run. auto is the GPU if there is one."""
+    allow_imports: bool = False
+    """Import the Python modules that the bundle names. That runs their code."""
+
+
+class DemoSettings(SimulationSettings):
+    """What only a private graph may do: a real arm would obey commands meant for its stand-in."""
+
+    as_hardware: bool = False
+    """Let the simulator stand in for the arm's real driver, and control it as a real arm."""
+    arm: str | None = None
+    """With --as-hardware: your own profile, in place of the built-in one."""
+    pose_noise: PoseNoise = 0
+    """With --as-hardware: the standard deviation of the object's reported position, in metres."""
+    delay: Delay = 0
+    """With --as-hardware: the seconds that joint states and poses take to arrive."""
+
+    @model_validator(mode="after")
+    def _check_mode(self) -> Self:
+        if self.as_hardware and self.lock_step:
+            raise ValueError("hardware keeps real time, so --as-hardware excludes --lock-step")
+        if not self.as_hardware and (self.arm or self.pose_noise or self.delay):
+            raise ValueError("--arm, --pose-noise and --delay need --as-hardware")
+        return self
+
+
+class ArmSettings(ControllerSettings):
+    """Run the controller on a real arm."""
+
+    arm: str
+    """iiwa, jaco, gen3, panda, or a YAML file with your changes to one of them."""
 
 
 class NodeSpec(NamedTuple):
@@ -42,18 +75,33 @@ class NodeSpec(NamedTuple):
 
 def simulation_nodes(settings: SimulationSettings) -> list[NodeSpec]:
     """The simulator, the controller and, if there are episodes to run, the conductor."""
-    task, bundle = _task_and_bundle(settings)
-    simulator = {"task": task.name, "seed": settings.seed, "lock_step": settings.lock_step}
-    controller = {
-        "bundle": str(bundle.resolve()),
+    task, bundle = task_and_bundle(settings)
+    shared = {"bundle": str(bundle.resolve())}
+    scene = shared | {"seed": settings.seed}
+    controller = shared | {
         "device": settings.device,
+        "allow_imports": settings.allow_imports,
         "timeout": _SIMULATION_TIMEOUT,
-        "pose_lag": 0.0,  # the simulator stamps both alike
     }
-    nodes = [NodeSpec("simulator", simulator), NodeSpec("controller", controller)]
+    if isinstance(settings, DemoSettings) and settings.as_hardware:
+        arm = {"arm": _checked_arm(settings.arm or task.arm, bundle)}
+        flaws = {"pose_noise": settings.pose_noise, "delay": settings.delay}
+        simulator = NodeSpec("stand_in", scene | arm | flaws)
+        controller |= arm | {"speed": 1.0, "pose_lag": _SIMULATION_TIMEOUT}
+    else:
+        simulator = NodeSpec("simulator", scene | {"lock_step": settings.lock_step})
+        controller |= {"pose_lag": 0.0}  # the simulator stamps both alike
+    nodes = [simulator, NodeSpec("controller", controller)]
     if settings.episodes:
         nodes.append(NodeSpec("conductor", {"episodes": settings.episodes}))
     return nodes
+
+
+def arm_nodes(settings: ArmSettings) -> list[NodeSpec]:
+    """The controller alone. Nothing here starts it."""
+    arm = _checked_arm(settings.arm, settings.bundle)
+    paths = {"arm": arm, "bundle": str(settings.bundle.resolve())}
+    return [NodeSpec("controller", settings.model_dump(mode="json") | paths)]
 
 
 def training_nodes(settings: TrainSettings) -> list[NodeSpec]:
@@ -63,7 +111,8 @@ def training_nodes(settings: TrainSettings) -> list[NodeSpec]:
     return [NodeSpec("trainer", parameters | {"out": str(settings.out.absolute())})]
 
 
-def _task_and_bundle(settings: SimulationSettings) -> tuple[Task, Path]:
+def task_and_bundle(settings: SimulationSettings) -> tuple[Task, Path]:
+    """What a simulation runs. The task is the one that the bundle describes."""
     asked = Task.parse(settings.task) if settings.task else None
     bundle = settings.bundle or _shipped_bundle(asked.name if asked else SHOWCASE[0])
     trained = recognise(read_manifest(bundle).task)
@@ -71,6 +120,12 @@ def _task_and_bundle(settings: SimulationSettings) -> tuple[Task, Path]:
         other = "arm" if asked.arm != trained.arm else "task"
         raise InputError(f"{bundle} is for another {other}: {trained.name}, not {asked.name}")
     return trained, bundle
+
+
+def _checked_arm(arm: str, bundle: Path) -> str:
+    """Refuse a bad profile once, before every node would."""
+    cell_of(read_manifest(bundle).task, load_driver(arm).model)
+    return arm
 
 
 def _shipped_bundle(task: str) -> Path:

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 
-from builtin_interfaces.msg import Time
+from builtin_interfaces.msg import Duration, Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
-from maxfollow_ros.arm.readings import JointReport, ObjectReport
+from maxfollow_ros.arm.driver import Reliability
+from maxfollow_ros.arm.readings import JointReport, PoseReport
 
 # Best effort matches any publisher, and a depth of 1 leaves only the newest state to be read.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -17,7 +18,12 @@ RELIABLE = QoSProfile(depth=10)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-def nanoseconds(stamp: Time) -> int:
+def quality(reliability: Reliability, depth: int = 1) -> QoSProfile:
+    """The QoS that a profile names."""
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy[reliability.upper()])
+
+
+def nanoseconds(stamp: Time | Duration) -> int:
     """A stamp as one number."""
     return int(stamp.sec * 10**9 + stamp.nanosec)
 
@@ -42,17 +48,21 @@ def write_joints(report: JointReport) -> JointState:
     )
 
 
-def read_object(message: PoseStamped) -> ObjectReport:
+def seven_numbers(at: Point | Vector3, turn: Quaternion) -> tuple[float, ...]:
+    """A position, then a quaternion."""
+    return at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w
+
+
+def read_pose(message: PoseStamped) -> PoseReport:
     """A pose's contents."""
-    at, turn = message.pose.position, message.pose.orientation
-    pose = (at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w)
-    return ObjectReport(nanoseconds(message.header.stamp), message.header.frame_id, pose)
+    pose = seven_numbers(message.pose.position, message.pose.orientation)
+    return PoseReport(nanoseconds(message.header.stamp), message.header.frame_id, pose)
 
 
-def write_object(report: ObjectReport) -> PoseStamped:
-    """The inverse of `read_object`."""
-    position = Point(**dict(zip("xyz", report.pose[:3], strict=True)))
-    orientation = Quaternion(**dict(zip("xyzw", report.pose[3:], strict=True)))
+def write_pose(report: PoseReport) -> PoseStamped:
+    """The inverse of `read_pose`."""
+    x, y, z, i, j, k, w = map(float, report.pose)  # rclpy would send an int as another number
+    position, orientation = Point(x=x, y=y, z=z), Quaternion(x=i, y=j, z=k, w=w)
     header = Header(stamp=to_stamp(report.stamp), frame_id=report.frame)
     return PoseStamped(header=header, pose=Pose(position=position, orientation=orientation))
 

@@ -1,14 +1,17 @@
 """What every node shares: typed parameters, and a main loop that ends cleanly."""
 
+import gc
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Protocol, TypeVar, cast
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.clock import Clock, ClockType
+from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from maxfollow_ros.errors import InputError
@@ -31,15 +34,21 @@ def declare_settings(node: Node, schema: type[Schema]) -> None:
             node.declare_parameter(name, default, descriptor)
 
 
-def read_settings(node: Node, schema: type[SchemaT]) -> SchemaT:
-    """The node's parameters as they are now, validated."""
+def read_settings(node: Node, schema: type[SchemaT], changes: Iterable[Parameter] = ()) -> SchemaT:
+    """The node's parameters as they are now, or would be after some changes, validated."""
     values = {name: node.get_parameter(name).value for name in node.get_parameters_by_prefix("")}
+    values |= {change.name: change.value for change in changes}
     given = {
         name: value
         for name, value in values.items()
         if value is not None and not name.startswith(_ROS_OWN_PARAMETERS)
     }
     return validate(given, schema, source=f"parameters of {node.get_name()}")
+
+
+def every(node: Node, period: float, callback: Callable[[], object]) -> None:
+    """A timer on a steady clock, which still fires when simulated time stands still."""
+    node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 class Program(Protocol):
@@ -67,9 +76,11 @@ def spin(make_node: Callable[[], ProgramT], arguments: list[str] | None = None) 
     except RuntimeError as error:  # a bad argument or parameter file
         raise InputError(str(error)) from error
     try:
-        node, executor = make_node(), SingleThreadedExecutor()
+        node, executor = make_node(), EventsExecutor()
         executor.add_node(cast(Node, node))
+        gc.freeze()  # a collection that walked all that torch has imported would miss ticks
         try:
+            # `EventsExecutor.spin` would never return to let Python handle a signal.
             while not (signals or node.finished):
                 executor.spin_once(timeout_sec=0.1)
         finally:

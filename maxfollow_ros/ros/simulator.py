@@ -3,24 +3,19 @@
 import time
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
-from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
-from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock as ClockMessage
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float64
-from std_srvs.srv import Trigger
 
 from maxfollow_ros.arm.observation import READ_OBJECT, READ_SPEEDS, READING_SIZE
 from maxfollow_ros.arm.profile import load_arm
-from maxfollow_ros.arm.readings import WORLD_FRAME, JointReport, ObjectReport
+from maxfollow_ros.arm.readings import OBJECT_TOPIC, WORLD_FRAME, JointReport, PoseReport
 from maxfollow_ros.arrays import Floats
-from maxfollow_ros.errors import InputError
 from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.parameters import SimulatorSettings
-from maxfollow_ros.ros.runtime import declare_settings, read_settings, run
+from maxfollow_ros.ros.runtime import every, read_settings, run
+from maxfollow_ros.ros.stage import Stage
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
 from maxfollow_ros.sim.episode import Episode
 
@@ -28,20 +23,17 @@ _RESET_GAP = 60 * 10**9  # ns; a controller that is still running sees the jump,
 _ACTION_LIFETIME = 0.25  # s; after that the arm holds still, as a driver's watchdog would make it
 
 
-class Simulator(Node):
+class Simulator(Stage):
     """After a reset the scene stands still, and the first action begins the episode.
 
     An action carries the stamp of the state that it answers. In lock step, that state alone.
     """
 
-    finished = False
-
     def __init__(self) -> None:
-        super().__init__("simulator", automatically_declare_parameters_from_overrides=True)
-        declare_settings(self, SimulatorSettings)
+        super().__init__(SimulatorSettings)
         settings = read_settings(self, SimulatorSettings)
-        self._simulator, self._lock_step = CompoSuite(settings.task, threads=1), settings.lock_step
-        self._joint_names = load_arm(self._simulator.task.arm).joint_names
+        self._simulator, self._lock_step = CompoSuite(self.task, threads=1), settings.lock_step
+        self._joint_names = load_arm(self.task.arm).joint_names
         spec = self._simulator.spec
         self._period, self._now = round(spec.control_period * 1e9), 0  # ns
         self._hold = np.zeros(spec.action_size)
@@ -50,34 +42,22 @@ class Simulator(Node):
 
         self._clock_out = self.create_publisher(ClockMessage, "/clock", messages.RELIABLE)
         self._joints = self.create_publisher(JointState, "joint_states", messages.RELIABLE)
-        self._object = self.create_publisher(PoseStamped, "object_pose", messages.RELIABLE)
+        self._object = self.create_publisher(PoseStamped, OBJECT_TOPIC, messages.RELIABLE)
         self._reward = self.create_publisher(Float64, "~/reward", messages.RELIABLE)
-        self._outcome = self.create_publisher(DiagnosticStatus, "~/episode", messages.LATCHED)
         self.create_subscription(Joy, "action", self._on_action, messages.RELIABLE)
-        self.create_service(Trigger, "~/reset", self._on_reset)
-        self.create_timer(
-            spec.control_period, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
+        every(self, spec.control_period, self._on_timer)
 
-    def finish(self) -> None:
-        """Nothing is left to send."""
+    def reset(self, seed: int) -> None:
+        """Begin a new episode."""
+        self._now += _RESET_GAP
+        self._begin(seed)
+        self._publish_state()
 
     def _begin(self, seed: int) -> None:
         self._episode = Episode(self._simulator, seed)
         self._now += self._period
         self._reset_at, self._action_at = self._now, 0.0
         self._action: Floats | None = None
-
-    def _on_reset(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        try:
-            seed = read_settings(self, SimulatorSettings).seed
-        except InputError as error:
-            return Trigger.Response(message=str(error))
-        self.set_parameters([Parameter("seed", value=seed + 1)])
-        self._now += _RESET_GAP
-        self._begin(seed)
-        self._publish_state()
-        return Trigger.Response(success=True, message=f"seed {seed}")
 
     def _on_action(self, message: Joy) -> None:
         action = np.array(message.axes, float)
@@ -108,14 +88,7 @@ class Simulator(Node):
         self._publish_state()
         self._reward.publish(Float64(data=reward))
         if episode.over and not was_over:
-            fields = {
-                "seed": episode.seed,
-                "return": episode.earned,
-                "success": episode.succeeded,
-                "steps": episode.steps,
-            }
-            text = "the simulation went unstable" if episode.unstable else "over"
-            self._outcome.publish(messages.write_status("episode", text, fields, episode.unstable))
+            self.tell_outcome(episode, episode.earned, episode.steps)
 
     def _publish_state(self) -> None:
         reading = self._episode.state[:READING_SIZE].tolist()
@@ -124,7 +97,7 @@ class Simulator(Node):
             self._now, self._joint_names, reading[:READ_OBJECT], reading[READ_SPEEDS:]
         )
         self._clock_out.publish(ClockMessage(clock=messages.to_stamp(self._now)))
-        self._object.publish(messages.write_object(ObjectReport(self._now, WORLD_FRAME, pose)))
+        self._object.publish(messages.write_pose(PoseReport(self._now, WORLD_FRAME, pose)))
         self._joints.publish(messages.write_joints(joints))
 
 

@@ -1,0 +1,3 @@
+float32 finger1
+float32 finger2
+float32 finger3

@@ -1,0 +1,123 @@
+"""A plan in the forms that drivers take."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from maxfollow_ros.arm.driver import Driver
+from maxfollow_ros.arm.motion import Plan
+from maxfollow_ros.arm.profile import JOINTS
+from maxfollow_ros.arm.readings import FORESIGHT, Track
+
+_STILL = (0.0,) * JOINTS
+_CATCH_UP = 2.0  # 1/s: extra speed for each radian that a velocity-driven joint is behind
+_MOST_CATCH_UP = 0.5  # of the joint's speed
+
+
+class Point(NamedTuple):
+    """Angles and speeds, some seconds after a trajectory starts."""
+
+    time: float
+    positions: Sequence[float]
+    speeds: Sequence[float]
+
+
+class Trajectory(NamedTuple):
+    """What a `JointTrajectory` holds. With a stamp of 0 it starts on arrival, on any clock."""
+
+    names: Sequence[str]
+    points: Sequence[Point]
+    stamp: int = 0
+
+
+Command = Trajectory | list[float]
+
+
+class Output(ABC):
+    """One kind of command. Its angles are in the turn that the driver reports them in."""
+
+    streamed = True  # at the profile's rate, in place of once for each plan
+    moving = False  # whether the arm needs more commands, even after the plan has ended
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._turns: Sequence[float] = _STILL
+
+    def trust(self, plan: Plan, joints: Sequence[Track], now: float) -> None:
+        """Take readings that have passed their checks. A wild one would look like a wrap."""
+        self._turns = [joint.turns for joint in joints]
+
+    @abstractmethod
+    def command(self, plan: Plan, now: float) -> Command:
+        """What to send now."""
+
+    def _as_reported(self, angles: Sequence[float]) -> list[float]:
+        return list(map(operator.sub, angles, self._turns))
+
+
+class TrajectoryOutput(Output):
+    """The whole plan. Its first point is passed at speed, and its last is at rest."""
+
+    streamed = False
+
+    def command(self, plan: Plan, now: float) -> Command:
+        """A plan that begins now."""
+        _, _, ends, speeds, rests = zip(*plan.legs, strict=True)
+        end = Point(plan.driving, self._as_reported(ends), speeds)
+        rest = Point(plan.driving + plan.braking, self._as_reported(rests), _STILL)
+        return Trajectory(self._driver.joints, (end, rest))
+
+
+class PositionOutput(Output):
+    """Angles, for a controller that does not interpolate."""
+
+    def command(self, plan: Plan, now: float) -> Command:
+        """The plan's angles at this moment."""
+        return self._as_reported([angle for angle, _ in plan.at(now)])
+
+
+class VelocityOutput(Output):
+    """Speeds in rad/s, each of which the arm keeps for one period of the stream."""
+
+    _speeds: Sequence[float] = _STILL
+    _extra: Sequence[float] = _STILL
+
+    def trust(self, plan: Plan, joints: Sequence[Track], now: float) -> None:
+        """Find the extra speed for each joint that has fallen behind.
+
+        A blocked one gets none: the driver would add it up into an ever greater force.
+        """
+        self._extra = [
+            _clip(_CATCH_UP * (angle - joint.at(now)), _MOST_CATCH_UP * abs(joint.speed))
+            * (now - joint.heard <= FORESIGHT)
+            for (angle, _), joint in zip(plan.at(now), joints, strict=True)
+        ]
+
+    def command(self, plan: Plan, now: float) -> Command:
+        """The plan's speeds with the extra, within the limits."""
+        limits, rate, speeds = self._driver.limits, self._driver.commands.rate, []
+        for (_, speed), extra, last, top, acceleration in zip(
+            plan.at(now),
+            self._extra,
+            self._speeds,
+            limits.velocity,
+            limits.acceleration,
+            strict=True,
+        ):
+            wish = _clip(speed + _clip(extra, _MOST_CATCH_UP * abs(speed)), top)
+            change = acceleration / rate
+            speeds.append(min(max(wish, last - change), last + change))
+        self._speeds, self.moving = speeds, any(speeds)
+        return speeds
+
+
+OUTPUTS: dict[str, type[Output]] = {
+    "trajectory": TrajectoryOutput,
+    "position": PositionOutput,
+    "kinova_velocity": VelocityOutput,
+}
+
+
+def _clip(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)

@@ -1,0 +1,196 @@
+"""The supervisor of a real arm: it keeps time itself, and trusts neither input nor policy."""
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from maxfollow_ros.arm.cell import Cell
+from maxfollow_ros.arm.commands import OUTPUTS, Command
+from maxfollow_ros.arm.driver import Driver
+from maxfollow_ros.arm.frames import BadReadingError, Frames, as_frame, invert
+from maxfollow_ros.arm.gripper import Grip, left_finger
+from maxfollow_ros.arm.motion import Reference
+from maxfollow_ros.arm.profile import JOINTS
+from maxfollow_ros.arm.readings import Senses, Track
+from maxfollow_ros.arm.supervisor import Patience, Supervisor, problems
+from maxfollow_ros.arrays import Floats
+from maxfollow_ros.errors import InputError
+
+CELL_FRAME = "maxfollow_cell"  # not `world`, which a robot's own tf2 tree puts elsewhere
+CAUTIOUS_SPEED = 0.25
+
+_GRACE = 0.005  # s that a due step waits for a new joint state, before it extrapolates the last
+_NEAR_HOME, _AT_HOME = 0.1, 0.01  # rad
+_STILL = 0.05  # rad/s
+_HOMING_PERIOD = 0.05  # s
+_HOMING_ACTION = 0.6  # about 0.1 rad/s
+_HOMING_APPROACH = 0.05  # rad from home, where it begins to slow down
+_HOMING_PATIENCE = 5.0, 15.0  # s, and s more for each radian
+_UNMOVED = 1e-4  # rad; above an encoder's noise
+_TRACKING_ERROR = 2  # leads: twice as far as the reference goes by itself
+
+
+class Link(Protocol):
+    """The way to a driver. Neither call may block."""
+
+    def move(self, command: Command) -> None:
+        """Send the arm a command."""
+
+    def grip(self, goal: float) -> None:
+        """Send the gripper a goal, and call `Grip.answered` when it can take another."""
+
+
+class HardwareSupervisor(Supervisor):
+    """Without a link it is a shadow: it steps whoever moves the arm, and sends nothing."""
+
+    speed = CAUTIOUS_SPEED
+
+    def __init__(self, driver: Driver, link: Link | None, patience: Patience) -> None:
+        # Some drivers fill in a speed of 0 for the fingers.
+        finger = Track(driver.gripper.joint, None, reports_speed=False)
+        senses = Senses(driver.arm, driver.joints, [finger], _known_frames(driver))
+        super().__init__(driver.model, driver.chain, senses, patience)
+        self._driver, self._link, self._home = driver, link, driver.arm.home.tolist()
+        self._output = OUTPUTS[driver.commands.kind](driver)
+        self._reference = Reference(driver, _HOMING_PERIOD, self._home)  # which loads its kernel
+        self.grip = Grip(driver.gripper, link.grip if link else lambda goal: None)
+
+    def objections(self, cell: Cell, now: float) -> list[str]:
+        """Why an episode could not start now."""
+        check_joints = self.check_at_home if self._link else self._check_reported
+        own = problems(lambda: check_joints(now), lambda: self._object_pose(now))
+        return super().objections(cell, now) + own
+
+    def check_at_home(self, now: float) -> None:
+        """Raise unless the arm stands still near the pose that episodes start from."""
+        self._check_still(now)
+        distance, name = max(zip(map(abs, self._to_home()), self._driver.joints, strict=True))
+        if distance > _NEAR_HOME:
+            raise BadReadingError(f"{name} is {distance:.2f} rad from home: home the arm first")
+
+    def home(self, now: float) -> None:
+        """Begin a slow move to the pose that episodes start from, straight in joint space."""
+        if not self._link:
+            raise InputError("in shadow mode nothing moves")
+
+        def objections() -> list[str]:
+            return self.hazards + problems(lambda: self._check_still(now))
+
+        self._arm("homing", objections, _HOMING_PERIOD, now)
+        distance = max(map(abs, self._to_home()))
+        self._home_by = now + _HOMING_PATIENCE[0] + _HOMING_PATIENCE[1] * distance
+
+    def pulse(self, now: float) -> None:
+        """Stream a command, and disarm once a stopping arm is at rest."""
+        if self.mode != "disarmed" and self._output.streamed:
+            self._send(now)
+        if self.mode == "stopping" and now >= self._reference.plan.ends and not self._output.moving:
+            self.mode = "disarmed"
+
+    def _begin(self, period: float, now: float) -> None:
+        self._measured = [joint.position for joint in self.senses.joints]
+        self._reference = Reference(self._driver, period, self._measured)
+        self._output.trust(self._reference.plan, self.senses.joints, now)
+        self._unmoved = self._measured, now
+        # In phase with the joint states, so that even slow ones are fresh when a step is due.
+        self._period, self._due = period, self.senses.joints[0].heard + period - _GRACE / 2
+        self.grip.forget()
+
+    def _advance(self, now: float) -> Floats | None:
+        joints, late = self.senses.joints, now - self._due
+        if late < (0 if joints[0].heard == now else _GRACE):
+            return None
+        self._due += self._period * (1 + late // self._period)
+        self.senses.check_joints(now - self._timeout)
+        self._measured = [joint.at(now) for joint in joints]
+        if self._link:
+            self._check_tracking(now)
+            self._output.trust(self._reference.plan, joints, now)
+        if self.mode == "homing":
+            self._step_home(now)
+            return None
+        finger, closing = left_finger(self._driver.gripper, self.senses.fingers[0])
+        speeds = [joint.speed / self.speed for joint in joints]  # as if in slow motion
+        pose = self._object_pose(now)
+        return np.array([*self._measured, finger, -finger, *pose, *speeds, closing, -closing])
+
+    def _move(self, action: list[float], now: float) -> None:
+        if self._link:
+            self._steer([push * self.speed for push in action[:JOINTS]], now)
+            self.grip.follow(action[JOINTS], now)
+
+    def _halt(self, now: float) -> None:
+        self._reference.brake(now)
+        self._send_plan(now)
+
+    def _steer(self, action: list[float], now: float) -> None:
+        self._reference.steer(action, self._measured, now)
+        self._send_plan(now)
+
+    def _send_plan(self, now: float) -> None:
+        """Where the limits allowed no new plan, the driver is left to finish the old one."""
+        if not self._output.streamed and self._reference.plan.began == now:
+            self._send(now)
+
+    def _send(self, now: float) -> None:
+        if self._link:
+            self._link.move(self._output.command(self._reference.plan, now))
+
+    def _step_home(self, now: float) -> None:
+        way = self._to_home()
+        if (distance := max(map(abs, way))) < _AT_HOME:
+            self.stop("at home", now)
+        elif now > self._home_by:
+            raise BadReadingError("homing is blocked, by an obstacle or by the workspace's edge")
+        else:
+            gain = _HOMING_ACTION / max(distance, _HOMING_APPROACH)
+            self._steer([gain * part for part in way], now)
+
+    def _to_home(self) -> list[float]:
+        pairs = zip(self._home, self.senses.joints, strict=True)
+        return [home - joint.position for home, joint in pairs]
+
+    def _object_pose(self, now: float) -> tuple[float, ...]:
+        pose = self.senses.object_pose(now - self._timeout)
+        if self.senses.joints[0].stamp >= 0 and self._pose_lags():
+            raise BadReadingError(
+                f"stale input: the stamps of the object's pose and of the joint state are more "
+                f"than {self._pose_lag:g} s apart"
+            )
+        return pose
+
+    def _check_reported(self, now: float) -> None:
+        self.senses.rewind()
+        self.senses.check_joints(now - self._timeout)
+
+    def _check_still(self, now: float) -> None:
+        self._check_reported(now)
+        for joint, (low, high) in zip(self.senses.joints, self._driver.ranges, strict=True):
+            if not low <= joint.position <= high:
+                raise BadReadingError(
+                    f"{joint.name} is outside its limits, at {joint.position:.2f}"
+                )
+            if abs(joint.speed) > _STILL:
+                raise BadReadingError("the arm is moving")
+
+    def _check_tracking(self, now: float) -> None:
+        planned, lead = self._reference.plan.at(now), self._driver.limits.lead
+        errors = [abs(at[0] - angle) for at, angle in zip(planned, self._measured, strict=True)]
+        if not (error := max(errors)) <= _TRACKING_ERROR * lead:
+            name = self._driver.joints[errors.index(error)]
+            raise BadReadingError(f"tracking error: {name} is {error:.2f} rad from its command")
+        reported = [joint.position for joint in self.senses.joints]
+        if error < lead / 2 or math.dist(reported, self._unmoved[0]) > _UNMOVED:
+            self._unmoved = reported, now
+        elif now - self._unmoved[1] > 2 * self._timeout:
+            raise BadReadingError("frozen input: the joints do not follow their commands")
+
+
+def _known_frames(driver: Driver) -> Frames:
+    frames = Frames(CELL_FRAME)
+    position, orientation = invert(as_frame(driver.arm.mount.as_array().tolist()))
+    frames.place(CELL_FRAME, driver.base_frame, position + orientation)
+    for name, placement in driver.frames.items():
+        frames.place(name, placement.parent, placement.position + placement.orientation)
+    return frames

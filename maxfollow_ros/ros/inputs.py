@@ -1,0 +1,81 @@
+"""The subscriptions that feed a supervisor."""
+
+import functools
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped
+from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
+
+from maxfollow_ros.arm.driver import States
+from maxfollow_ros.arm.readings import OBJECT_TOPIC, Subject
+from maxfollow_ros.arm.supervisor import Supervisor
+from maxfollow_ros.ros import messages
+from maxfollow_ros.ros.interfaces import interface
+
+_TF_DEPTH = 100  # as tf2's own listeners
+_TRANSFORM_LIFETIME = 1.0  # s, for one that is not static
+
+
+class Inputs:
+    """`react` is called with the time after each joint state, object pose and e-stop."""
+
+    def __init__(
+        self, node: Node, supervisor: Supervisor, states: States, react: Callable[[float], object]
+    ) -> None:
+        self._node, self._supervisor, self._react = node, supervisor, react
+        self._senses = supervisor.senses
+        for topic in states.topics:
+            node.create_subscription(
+                JointState, topic, self._on_joints, messages.quality(states.qos)
+            )
+        on_object = functools.partial(self._on_pose, "object")
+        node.create_subscription(PoseStamped, OBJECT_TOPIC, on_object, messages.NEWEST)
+        for subject in ("goal", "obstacle"):
+            self._miss_none(
+                PoseStamped, f"{subject}_pose", functools.partial(self._on_pose, subject)
+            )
+        self._miss_none(Bool, "estop", self._on_estop)
+
+    def listen_to_tf(self) -> None:
+        """Learn frames from tf2's two topics."""
+        kind = interface("tf2_msgs/msg/TFMessage")
+        latched = QoSProfile(depth=_TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        for topic, lifetime, qos in (
+            ("/tf", _TRANSFORM_LIFETIME, messages.quality("best_effort", _TF_DEPTH)),
+            ("/tf_static", math.inf, latched),
+        ):
+            self._node.create_subscription(
+                kind, topic, functools.partial(self._on_tf, lifetime), qos
+            )
+
+    def _miss_none(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
+        """No one QoS matches every publisher, loses nothing and gets what was latched earlier."""
+        for qos in (messages.quality("best_effort", depth=10), messages.RELIABLE, messages.LATCHED):
+            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+            self._node.create_subscription(kind, topic, callback, qos, event_callbacks=quiet)
+
+    def _on_joints(self, message: JointState) -> None:
+        self._senses.hear_joints(messages.read_joints(message), now := time.monotonic())
+        self._react(now)
+
+    def _on_pose(self, subject: Subject, message: PoseStamped) -> None:
+        self._senses.hear_pose(subject, messages.read_pose(message), now := time.monotonic())
+        self._react(now)
+
+    def _on_estop(self, pressed: Bool) -> None:
+        hazards = ["the e-stop is pressed"] if pressed.data else []
+        self._supervisor.flag("estop", hazards, now := time.monotonic())
+        self._react(now)
+
+    def _on_tf(self, lifetime: float, message: Any) -> None:
+        expires = time.monotonic() + lifetime
+        for link in message.transforms:
+            pose = messages.seven_numbers(link.transform.translation, link.transform.rotation)
+            self._senses.frames.place(link.child_frame_id, link.header.frame_id, pose, expires)

@@ -1,0 +1,1 @@
+"""The simulator standing in for a real arm and its driver."""

@@ -1,0 +1,51 @@
+"""A task's scene with a stiff position servo, and a gripper as long as the real one."""
+
+import numpy as np
+
+from maxfollow_ros.arm.driver import Driver
+from maxfollow_ros.arm.observation import READ_SPEEDS, Observer
+from maxfollow_ros.arm.profile import JOINTS
+from maxfollow_ros.arrays import Floats
+from maxfollow_ros.sim.composuite.simulator import CompoSuite
+from maxfollow_ros.sim.composuite.tasks import Task
+from maxfollow_ros.sim.hardware.controllers import CYCLE, State
+
+_FREQUENCY = 40.0  # rad/s: 32 times the stiffness in training
+_STEP_SIZE = 0.05  # rad from the measured angle to the servo's target, for an action of 1
+
+
+class StiffArm(CompoSuite):
+    """Reference physics, in which a step is one cycle of a driver.
+
+    At half `speed`, an episode has twice the time.
+    """
+
+    def __init__(self, task: Task, driver: Driver, speed: float) -> None:
+        super().__init__(task, threads=1)
+        period = self.spec.control_period
+        self.cycles = round(period / speed / CYCLE)  # in one step of the task
+        timing = {"horizon": self.cycles * self.spec.horizon, "control_period": CYCLE}
+        self.spec = self.spec.model_copy(update=timing)
+        self._servo = self._servo._replace(
+            substeps=round(self._servo.substeps * CYCLE / period),
+            stiffness=_FREQUENCY**2,
+            damping=2 * _FREQUENCY,
+        )
+        [(model, _)] = self._engines
+        model.body("gripper/gripper_base").pos[2] += driver.extension
+        model.body("gripper/gripper_base").sameframe = 0
+        assert self.spec.cell
+        self.observe = Observer(self.spec.cell, driver.chain)
+
+
+def measure(state: Floats) -> State:
+    """The arm's angles and speeds in a state."""
+    return state[:JOINTS].copy(), state[READ_SPEEDS : READ_SPEEDS + JOINTS].copy()
+
+
+def servo_action(state: Floats, setpoint: State, closing: bool) -> Floats:
+    """The action with which the servo passes a setpoint at the end of the cycle."""
+    angles, speeds = setpoint
+    # The target is still during a cycle, and stands ahead by as much as the damping holds back.
+    target = angles + speeds * (2 / _FREQUENCY - CYCLE / 2)
+    return np.append((target - state[:JOINTS]) / _STEP_SIZE, 1.0 if closing else -1.0)
