@@ -13,6 +13,7 @@ _VERBS = {
     "demo": "run a bundle on a simulated arm, over ROS 2",
     "train": "learn a value for each policy, and save a bundle",
     "eval": "score a bundle beside its constituents",
+    "check": "say what keeps a real arm from running a bundle",
     "tasks": "list the tasks",
 }
 
