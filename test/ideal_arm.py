@@ -82,7 +82,7 @@ class IdealArm:
     def _supervise(self, action):
         driver, senses, stamp = self.driver, self.supervisor.senses, round(self.now * 1e9)
         angles, speeds = (column.tolist() for column in self.state)
-        if driver.stand_in.wraps:
+        if driver.states.wrapped:
             angles = [math.remainder(angle, math.tau) for angle in angles]
         names, finger = [*driver.joints, driver.gripper.joint], driver.gripper.position(0.05)
         if joints := self.joints(JointReport(stamp, names, [*angles, finger], [*speeds, 0.0])):

@@ -1,5 +1,6 @@
 """The motion is the trained one, and no input takes a command outside the limits."""
 
+import collections
 import contextlib
 import itertools
 import math
@@ -128,9 +129,12 @@ def test_after_a_kill_the_arm_rests_within_the_lead(name, kind):
 
 
 @pytest.mark.parametrize("kind", ["trajectory", "position"])
-def test_a_joint_passes_pi_with_no_full_turn_and_no_alarm(kind):
+@pytest.mark.parametrize("start", np.arange(3.1, 3.108, 0.002))  # a step's worth of phases
+def test_a_joint_passes_pi_with_no_full_turn_and_no_alarm(kind, start):
     driver = driver_for("gen3", kind, workspace=EVERYWHERE)
-    arm = IdealArm(driver, np.where(np.arange(7) == 2, 3.1, driver.arm.home)).start_anywhere()
+    arm = IdealArm(driver, np.where(np.arange(7) == 2, start, driver.arm.home)).start_anywhere()
+    on_the_way = collections.deque([None] * 3)
+    arm.joints = lambda report: on_the_way.append(report) or on_the_way.popleft()
     assert arm.run(1, push(2))[-1, 2] > 3.2
     assert arm.supervisor.mode == "running" and arm.readings[-1][2] > 3.2
     first, last = (

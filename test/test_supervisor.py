@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 from maxfollow_ros.arm.driver import load_driver
 from maxfollow_ros.arm.gripper import Grip, left_finger
 from maxfollow_ros.arm.kinematics import hand_pose
+from maxfollow_ros.arm.pace import Pace
 from maxfollow_ros.arm.readings import PoseReport, Track
 from maxfollow_ros.errors import InputError
 
@@ -288,3 +289,19 @@ def test_a_bad_profile_gets_a_message(tmp_path, text, message):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         load_driver(str(tmp_path / "mine.yaml"))
+
+
+@pytest.mark.parametrize(("interval", "fresh"), [(1, 1), (10, 1), (33, 0), (50, 1), (100, 0.5)])
+def test_states_at_any_rate_and_phase_give_twenty_steps_a_second_on_fresh_ones(interval, fresh):
+    pace, heard, ages = Pace(0.05, heard=-0.017), 0.0, []
+    for millisecond in range(30_000):
+        now, arrives, timer_fires = (
+            millisecond / 1000,
+            millisecond % interval == 0,
+            millisecond % 10 == 9,
+        )
+        heard = now if arrives else heard
+        if (arrives or timer_fires) and pace.takes_step(heard, now):
+            ages.append(now - heard)
+    assert len(ages) == pytest.approx(600, abs=1 if fresh else 12)
+    assert np.mean(np.equal(ages[-500:], 0)) >= fresh

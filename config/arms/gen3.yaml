@@ -49,7 +49,7 @@ simulation:
 # ros2_kortex, launched with gripper:=robotiq_2f_85. docs/deploy.md describes the keys.
 driver:
   base_frame: base_link
-  states: {topics: [joint_states]}
+  states: {topics: [joint_states], wrapped: true}
   commands: {kind: trajectory, topic: joint_trajectory_controller/joint_trajectory}
   gripper:
     action: robotiq_gripper_controller/gripper_cmd
@@ -64,4 +64,4 @@ driver:
     velocity: [0.8727, 0.8727, 0.8727, 0.8727, 0.8727, 0.8727, 0.8727]
     acceleration: [1, 1, 1, 1, 10, 10, 10]
     lead: 0.045
-  stand_in: {state_rate: 1000, wraps: true, gripper_type: control_msgs/action/ParallelGripperCommand}
+  stand_in: {state_rate: 1000, gripper_type: control_msgs/action/ParallelGripperCommand}

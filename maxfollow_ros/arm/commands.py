@@ -1,5 +1,6 @@
 """A plan in the forms that drivers take."""
 
+import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.arm.readings import FORESIGHT, Track
 
 _STILL = (0.0,) * JOINTS
+_IN_FLIGHT = 0.05  # s from a measurement to the arrival of its command, at most
 _CATCH_UP = 2.0  # 1/s: extra speed for each radian that a velocity-driven joint is behind
 _MOST_CATCH_UP = 0.5  # of the joint's speed
 
@@ -48,6 +50,10 @@ class Output(ABC):
         """Take readings that have passed their checks. A wild one would look like a wrap."""
         self._turns = [joint.turns for joint in joints]
 
+    def is_ready(self, now: float) -> bool:
+        """Whether a new plan may be sent."""
+        return True
+
     @abstractmethod
     def command(self, plan: Plan, now: float) -> Command:
         """What to send now."""
@@ -60,6 +66,23 @@ class TrajectoryOutput(Output):
     """The whole plan. Its first point is passed at speed, and its last is at rest."""
 
     streamed = False
+    _reported: Sequence[tuple[float, float, float]] = ()
+
+    def trust(self, plan: Plan, joints: Sequence[Track], now: float) -> None:
+        """Also keep the angles as reported, with their speeds and times."""
+        super().trust(plan, joints, now)
+        if self._driver.states.wrapped:
+            self._reported = [(it.position - it.turns, it.speed, it.heard) for it in joints]
+
+    def is_ready(self, now: float) -> bool:
+        """Not while a joint is about to wrap: the running trajectory has to carry it across.
+
+        On Humble, a new one that arrived just after the wrap would lead a full turn back.
+        """
+        return all(
+            abs(angle + speed * (now + _IN_FLIGHT - heard)) <= math.pi
+            for angle, speed, heard in self._reported
+        )
 
     def command(self, plan: Plan, now: float) -> Command:
         """A plan that begins now."""

@@ -26,6 +26,7 @@ class States(Schema):
 
     topics: tuple[RosName, ...] = Field(min_length=1)
     qos: Reliability = "best_effort"  # which matches any publisher
+    wrapped: bool = False  # whether angles are reported within [-pi, pi]
 
 
 class Commands(Schema):
@@ -99,7 +100,6 @@ class Habits(Schema):
     """How the driver behaves, for the simulator to stand in for it."""
 
     state_rate: PositiveFloat  # Hz
-    wraps: bool = False  # reports angles within [-pi, pi]
     smoothing: NonNegativeFloat = 0  # s: the time constant with which it follows a command
     gripper_type: str = "control_msgs/action/GripperCommand"
     gripper_rate: PositiveFloat | None = None  # Hz, if it has the last topic to itself

@@ -11,6 +11,7 @@ from maxfollow_ros.arm.driver import Driver
 from maxfollow_ros.arm.frames import BadReadingError, Frames, as_frame, invert
 from maxfollow_ros.arm.gripper import Grip, left_finger
 from maxfollow_ros.arm.motion import Reference
+from maxfollow_ros.arm.pace import Pace
 from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.arm.readings import Senses, Track
 from maxfollow_ros.arm.supervisor import Patience, Supervisor, problems
@@ -20,7 +21,6 @@ from maxfollow_ros.errors import InputError
 CELL_FRAME = "maxfollow_cell"  # not `world`, which a robot's own tf2 tree puts elsewhere
 CAUTIOUS_SPEED = 0.25
 
-_GRACE = 0.005  # s that a due step waits for a new joint state, before it extrapolates the last
 _NEAR_HOME, _AT_HOME = 0.1, 0.01  # rad
 _STILL = 0.05  # rad/s
 _HOMING_PERIOD = 0.05  # s
@@ -93,15 +93,13 @@ class HardwareSupervisor(Supervisor):
         self._reference = Reference(self._driver, period, self._measured)
         self._output.trust(self._reference.plan, self.senses.joints, now)
         self._unmoved = self._measured, now
-        # In phase with the joint states, so that even slow ones are fresh when a step is due.
-        self._period, self._due = period, self.senses.joints[0].heard + period - _GRACE / 2
+        self._pace = Pace(period, self.senses.joints[0].heard)
         self.grip.forget()
 
     def _advance(self, now: float) -> Floats | None:
-        joints, late = self.senses.joints, now - self._due
-        if late < (0 if joints[0].heard == now else _GRACE):
+        joints = self.senses.joints
+        if not self._pace.takes_step(joints[0].heard, now):
             return None
-        self._due += self._period * (1 + late // self._period)
         self.senses.check_joints(now - self._timeout)
         self._measured = [joint.at(now) for joint in joints]
         if self._link:
@@ -121,12 +119,14 @@ class HardwareSupervisor(Supervisor):
             self.grip.follow(action[JOINTS], now)
 
     def _halt(self, now: float) -> None:
-        self._reference.brake(now)
-        self._send_plan(now)
+        if self._output.is_ready(now):
+            self._reference.brake(now)
+            self._send_plan(now)
 
     def _steer(self, action: list[float], now: float) -> None:
-        self._reference.steer(action, self._measured, now)
-        self._send_plan(now)
+        if self._output.is_ready(now):
+            self._reference.steer(action, self._measured, now)
+            self._send_plan(now)
 
     def _send_plan(self, now: float) -> None:
         """Where the limits allowed no new plan, the driver is left to finish the old one."""

@@ -17,7 +17,7 @@ from maxfollow_ros.arm.supervisor import Patience, problems
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.formats import COMMANDS
-from maxfollow_ros.ros.inputs import Inputs
+from maxfollow_ros.ros.inputs import Inputs, listen_to_tf
 from maxfollow_ros.ros.interfaces import interface
 from maxfollow_ros.ros.link import command_problems, gripper_type
 
@@ -30,7 +30,8 @@ class Checker(Node):
         self._driver, self._cell, self._patience = driver, cell, patience
         interface(COMMANDS[driver.commands.kind].type_name)
         self._supervisor = HardwareSupervisor(driver, None, patience)
-        Inputs(self, self._supervisor, driver.states, lambda now: None).listen_to_tf()
+        listen_to_tf(self, self._supervisor.senses.frames)
+        Inputs(self, self._supervisor, driver.states, lambda now: None)
         self._arrivals: dict[str, list[float]] = collections.defaultdict(list)
         topics = [(JointState, topic) for topic in driver.states.topics]
         for kind, topic in [*topics, (PoseStamped, OBJECT_TOPIC)]:

@@ -30,8 +30,9 @@ class Controller(LifecycleNode):
         # It outlives a clean-up, so that an e-stop that was pressed before is not forgotten.
         self._station: Station | None = None
         self._active = False
-        if self.get_parameter("auto_activate").value is not False:
-            self._load(read_settings(self, ControllerSettings))
+        waits = self.get_parameter("auto_activate").value is False  # perhaps with no bundle yet
+        if not waits and (settings := read_settings(self, ControllerSettings)).auto_activate:
+            self._load(settings)
             self.trigger_configure()
             self.trigger_activate()
         self.add_on_set_parameters_callback(self._on_parameters)

@@ -14,6 +14,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
 from maxfollow_ros.arm.driver import States
+from maxfollow_ros.arm.frames import Frames
 from maxfollow_ros.arm.readings import OBJECT_TOPIC, Subject
 from maxfollow_ros.arm.supervisor import Supervisor
 from maxfollow_ros.ros import messages
@@ -43,18 +44,6 @@ class Inputs:
             )
         self._miss_none(Bool, "estop", self._on_estop)
 
-    def listen_to_tf(self) -> None:
-        """Learn frames from tf2's two topics."""
-        kind = interface("tf2_msgs/msg/TFMessage")
-        latched = QoSProfile(depth=_TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        for topic, lifetime, qos in (
-            ("/tf", _TRANSFORM_LIFETIME, messages.quality("best_effort", _TF_DEPTH)),
-            ("/tf_static", math.inf, latched),
-        ):
-            self._node.create_subscription(
-                kind, topic, functools.partial(self._on_tf, lifetime), qos
-            )
-
     def _miss_none(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
         """No one QoS matches every publisher, loses nothing and gets what was latched earlier."""
         for qos in (messages.quality("best_effort", depth=10), messages.RELIABLE, messages.LATCHED):
@@ -74,8 +63,18 @@ class Inputs:
         self._supervisor.flag("estop", hazards, now := time.monotonic())
         self._react(now)
 
-    def _on_tf(self, lifetime: float, message: Any) -> None:
+
+def listen_to_tf(node: Node, frames: Frames) -> None:
+    """Learn frames from tf2's two topics."""
+
+    def place(lifetime: float, message: Any) -> None:
         expires = time.monotonic() + lifetime
         for link in message.transforms:
             pose = messages.seven_numbers(link.transform.translation, link.transform.rotation)
-            self._senses.frames.place(link.child_frame_id, link.header.frame_id, pose, expires)
+            frames.place(link.child_frame_id, link.header.frame_id, pose, expires)
+
+    kind = interface("tf2_msgs/msg/TFMessage")
+    newest = messages.quality("best_effort", _TF_DEPTH)
+    latched = QoSProfile(depth=_TF_DEPTH, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    node.create_subscription(kind, "/tf", functools.partial(place, _TRANSFORM_LIFETIME), newest)
+    node.create_subscription(kind, "/tf_static", functools.partial(place, math.inf), latched)

@@ -13,7 +13,7 @@ from maxfollow_ros.arm.supervisor import SimulationSupervisor, Supervisor
 from maxfollow_ros.ensemble.ensemble import Decision
 from maxfollow_ros.ensemble.pilot import Pilot
 from maxfollow_ros.ros import messages
-from maxfollow_ros.ros.inputs import Inputs
+from maxfollow_ros.ros.inputs import Inputs, listen_to_tf
 from maxfollow_ros.ros.link import DriverLink
 from maxfollow_ros.ros.parameters import ControllerSettings
 from maxfollow_ros.ros.runtime import every
@@ -36,6 +36,7 @@ class Station:
             self.pulse_period = _WATCHDOG_PERIOD
             Inputs(node, self.supervisor, States(topics=("joint_states",)), self._react)
         self._episode, self._told = 0, self.supervisor.mode
+        self._untold: tuple[Decision, str, int] | None = None
         self._actions = node.create_publisher(Joy, "action", messages.RELIABLE)
         self._values = node.create_publisher(Float32MultiArray, "~/values", messages.RELIABLE)
         self._choice = node.create_publisher(String, "~/choice", messages.RELIABLE)
@@ -77,6 +78,7 @@ class Station:
         """Keep time, whether or not messages arrive."""
         self._react(time.monotonic())
         self.supervisor.pulse(time.monotonic())
+        self._tell_decision()
         self._tell_change()
 
     def _connect_to_arm(self, arm: str, settings: ControllerSettings) -> None:
@@ -88,24 +90,30 @@ class Station:
             self.supervisor = self._link.supervisor
             every(self._node, _GRAPH_PERIOD, self._watch_graph)
         self.pulse_period = 1 / driver.commands.rate
-        Inputs(self._node, self.supervisor, driver.states, self._react).listen_to_tf()
+        listen_to_tf(self._node, self.supervisor.senses.frames)
+        Inputs(self._node, self.supervisor, driver.states, self._react)
 
     def _watch_graph(self) -> None:
         if self._link:
             self._link.watch()
 
     def _react(self, now: float) -> None:
-        # By the time that there is a decision to tell of, its command has gone out.
         if self.pilot and (decision := self.pilot.decide(now)):
-            self._publish_decision(self.pilot, decision)
+            name = self.pilot.ensemble.constituents.names[decision.choice]
+            self._untold = decision, name, self.supervisor.senses.joints[0].stamp
+            # For a real arm it waits for a pulse, so as not to compete with the command's delivery.
+            if not self._real:
+                self._tell_decision()
         self._tell_change()
 
-    def _publish_decision(self, pilot: Pilot, decision: Decision) -> None:
+    def _tell_decision(self) -> None:
+        if not self._untold:
+            return
+        (decision, name, stamp), self._untold = self._untold, None
         if self._real:
-            stamp = self.supervisor.senses.joints[0].stamp
             self._publish_action(decision.action.clip(-1, 1).tolist(), stamp)
         self._values.publish(Float32MultiArray(data=decision.values.tolist()))
-        self._choice.publish(String(data=pilot.ensemble.constituents.names[decision.choice]))
+        self._choice.publish(String(data=name))
 
     def _publish_action(self, action: list[float], stamp: int) -> None:
         self._actions.publish(Joy(header=Header(stamp=messages.to_stamp(stamp)), axes=action))

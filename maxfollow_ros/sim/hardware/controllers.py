@@ -32,9 +32,10 @@ class ArmController(Protocol):
 
 
 class TrajectoryController:
-    """`joint_trajectory_controller` on Jazzy, as it is configured by default.
+    """`joint_trajectory_controller` by default, with the stricter of Humble's and Jazzy's rules.
 
-    Each message replaces the last, and starts from the measured state.
+    Each message replaces the last, and starts from the measured state. If that is wrapped, the way
+    to the first point may be a full turn.
     """
 
     def __init__(self, driver: Driver, angles: Floats) -> None:
@@ -50,7 +51,7 @@ class TrajectoryController:
         angles, speeds = np.array([point[1:] for point in command.points]).swapaxes(0, 1)[
             ..., order
         ]
-        angles = _short_way(self._driver, _finite(angles), measured[0])
+        angles = _finite(angles) + _turns(self._driver, measured[0])
         self._check_smooth(times[0] - now, _finite(speeds)[0], now)
         self._knots = [(now, *measured), *zip(times, angles, speeds, strict=True)]
 
@@ -98,7 +99,8 @@ class PositionController:
 
     def receive(self, command: Sequence[float], measured: State, now: float) -> None:
         """Take seven angles."""
-        angles = _short_way(self._driver, _finite(command), measured[0])
+        angles = _finite(command)
+        angles += _turns(self._driver, measured[0] - angles)  # a wrapping driver folds commands
         elapsed = max(now - self._received, CYCLE)
         if (np.abs(angles - self._angles) / elapsed > self._driver.limits.velocity).any():
             raise DriverError("a command passed a velocity limit")
@@ -147,8 +149,6 @@ def _finite(numbers: Sequence[float] | Floats) -> Floats:
     return array
 
 
-def _short_way(driver: Driver, angles: Floats, measured: Floats) -> Floats:
-    """Commanded angles (..., 7) in the turn that a wrapping driver takes them to be in."""
-    if not driver.stand_in.wraps:
-        return angles
-    return angles + math.tau * np.round((measured - np.atleast_2d(angles)[0]) / math.tau)
+def _turns(driver: Driver, angles: Floats) -> Floats:
+    """What a driver's wrapping takes off some angles."""
+    return math.tau * np.round(angles / math.tau) * driver.states.wrapped

@@ -136,7 +136,7 @@ class StandIn:
             yield Report(driver.states.topics[-1], alone)
         if self._is_due(habits.state_rate):
             angles, speeds = (column.tolist() for column in measure(state))
-            if habits.wraps:
+            if driver.states.wrapped:
                 angles = [math.remainder(angle, math.tau) for angle in angles]
             names = [*driver.joints, driver.gripper.joint]
             count = JOINTS if habits.gripper_rate else JOINTS + 1
