@@ -1,28 +1,16 @@
-"""The transfer suite: solve a task from the published policies of its nine neighbours."""
+"""The transfer benchmark: solve a task from the published policies of other tasks."""
 
-import functools
 import json
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import scipy.stats
 import torch
 import tyro
-from baselines import at_random, best_hand_over
 from published import published
+from trial import METHODS, SEEDLESS, Trial, keep
 
-from maxfollow_ros import jobs
-from maxfollow_ros.ensemble.bundle import load_bundle
-from maxfollow_ros.ensemble.constituents import load_constituents
-from maxfollow_ros.ensemble.ensemble import Ensemble
-from maxfollow_ros.learn.evaluation import score, score_alone, score_switching
-from maxfollow_ros.learn.rollouts import Rollouts
-from maxfollow_ros.settings import TrainSettings
-from maxfollow_ros.sim.composuite.simulator import CompoSuite
-from maxfollow_ros.sim.composuite.tasks import HORIZON, Task
+from maxfollow_ros.sim.composuite.tasks import Task
 
 # Every pair of elements appears once.
 SUITE = (
@@ -43,91 +31,37 @@ SUITE = (
     "panda-plate-object_wall-pick_and_place",
     "panda-hollow_box-no_obstacle-shelf",
 )
-SCORING_SEEDS = range(100_000, 100_100)
-PAPERS_STEPS = 60_000
+# The paper's setting: a pair of IIWA tasks, whose objects and objectives swap to give two targets.
+# It names the first two pairs.
+PAIRS = (
+    (("box", "trash_can"), ("plate", "push")),
+    (("dumbbell", "pick_and_place"), ("box", "trash_can")),
+    (("hollow_box", "shelf"), ("dumbbell", "push")),
+    (("plate", "shelf"), ("hollow_box", "pick_and_place")),
+)
+_IIWA = "iiwa-{}-no_obstacle-{}".format
 
-Result = dict[str, Any]
-
-
-class Trial:
-    """One task and seed. Each method's result is kept on disk, and so are the bundles."""
-
-    def __init__(self, data: Path, task: str, seed: int, folder: Path, threads: int) -> None:
-        self.task, self.seed, self.folder, self.threads = task, seed, folder / task, threads
-        self.policies = [
-            str(published(data)[other.name].path) for other in Task.parse(task).neighbours()
-        ]
-
-    def rollouts(self, physics: Any = "reference") -> Rollouts:
-        """The neighbours in this task."""
-        simulator = CompoSuite(self.task, physics, self.threads)
-        return Rollouts(simulator, load_constituents(simulator.spec, self.policies), hold=10)
-
-    def trained(self, name: str, **settings: Any) -> Ensemble:
-        """The bundle of that name, trained now if it is not there."""
-        out = self.folder / f"{name}-{self.seed}"
-        if not out.exists():
-            common = {
-                "task": self.task,
-                "policy": self.policies,
-                "seed": self.seed,
-                "threads": self.threads,
-            }
-            jobs.train(TrainSettings(out=out, **common | settings))
-        return load_bundle(out).ensemble
-
-    def learned(self, name: str, **settings: Any) -> Result:
-        """Train, then score."""
-        started = time.process_time()
-        ensemble = self.trained(name, **settings)
-        seconds = time.process_time() - started
-        simulator = CompoSuite(self.task, threads=self.threads)
-        rollouts = Rollouts(simulator, ensemble.constituents, ensemble.rule.hold)
-        result = score_switching(rollouts, ensemble.networks.values, ensemble.rule, SCORING_SEEDS)
-        return result.model_dump() | {"training_cpu_seconds": seconds}
-
-    def best_constituent(self) -> Result:
-        """The highest return and the highest success, which may be two constituents'."""
-        rollouts = self.rollouts()
-        alone = [score_alone(rollouts, k, SCORING_SEEDS) for k in range(len(self.policies))]
-        return {
-            "return": max(each.mean_return for each in alone),
-            "success": max(each.success for each in alone),
-        }
-
-    def random_switching(self) -> Result:
-        """A random constituent every ten steps."""
-        choose = at_random(len(self.policies), np.random.default_rng(self.seed))
-        return score(self.rollouts(), choose, SCORING_SEEDS).model_dump()
-
-    def hand_over(self) -> Result:
-        """One switch, at a fixed step."""
-        choose = best_hand_over(self.rollouts("fast"), np.random.default_rng(self.seed))
-        return score(self.rollouts(), choose, SCORING_SEEDS).model_dump()
-
-
-def _learner(name: str, **settings: Any) -> dict[str, Callable[[Trial], Result]]:
-    return {name: functools.partial(Trial.learned, name=name, **settings)}
-
-
-METHODS: dict[str, Callable[[Trial], Result]] = {
-    **_learner("policy-iteration"),
-    **_learner("max-iteration", algorithm="max-iteration"),
-    **_learner("policy-iteration-60k", steps=PAPERS_STEPS),
-    **_learner("max-iteration-60k", algorithm="max-iteration", steps=PAPERS_STEPS),
-    **_learner("choose-once", algorithm="max-iteration", hold=HORIZON, discount=1),
-    **_learner("built-in-skills", policy=()),
-    "best-constituent": Trial.best_constituent,
-    "random-switching": Trial.random_switching,
-    "hand-over": Trial.hand_over,
+# For each table, the sources of each target.
+TABLES = {
+    "neighbours": {task: [each.name for each in Task.parse(task).neighbours()] for task in SUITE},
+    "pairs": {
+        _IIWA(first[0], second[1]): [_IIWA(*first), _IIWA(*second)]
+        for pair in PAIRS
+        for first, second in (pair, pair[::-1])
+    },
+}
+COLUMNS = {
+    "neighbours": tuple(METHODS),
+    "pairs": ("policy-iteration-60k", "max-iteration-60k", "best-constituent"),
 }
 
 
 def main(
     data: Path,
+    tables: tuple[str, ...] = tuple(TABLES),
     methods: tuple[str, ...] = tuple(METHODS),
+    tasks: tuple[str, ...] = (),
     seeds: tuple[int, ...] = (0, 1, 2),
-    tasks: tuple[str, ...] = SUITE,
     results: Path = Path("runs/transfer"),
     threads: int = 0,
 ) -> None:
@@ -135,49 +69,51 @@ def main(
 
     Args:
         data: A checkout of Lifelong-ML/CompoSuite-Data.
+        tables: Nine neighbours for each task, or the paper's pairs.
         methods: The columns.
-        seeds: The training seeds to average over.
-        tasks: The rows.
+        tasks: The rows; by default all.
+        seeds: The training seeds to average over. The built-in skills use the first alone.
         results: Where bundles and finished measurements are kept.
         threads: How many simulate; 0 for one on each core.
     """
     torch.set_num_threads(1)
-    columns = {}
-    for method in methods:
-        own_seeds = seeds[:1] if method == "best-constituent" else seeds  # it has no randomness
-        columns[method] = [
-            [measure(Trial(data, task, seed, results, threads), method) for seed in own_seeds]
-            for task in tasks
-        ]
-    columns["logged PPO"] = [[published(data)[task].ppo_mean] for task in tasks]
 
-    print("| task |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
-    for row, task in enumerate(tasks):
-        print(
-            f"| {task} |",
-            " | ".join(
-                "{:.2f} / {:.0f}".format(*np.mean(column[row], axis=0))
-                for column in columns.values()
-            ),
-            "|",
-        )
-    print("| mean |", " | ".join(map(summarise, columns.values())), "|")
+    def trials(table: str, method: str, task: str) -> list[Trial]:
+        policies = [str(published(data)[source].path) for source in TABLES[table][task]]
+        own_seeds = seeds[:1] if method in {*SEEDLESS, "built-in-skills"} else seeds
+        return [Trial(task, policies, seed, results / table / task, threads) for seed in own_seeds]
+
+    for table in tables:
+        rows = [task for task in TABLES[table] if task in tasks or not tasks]
+        columns = {
+            method: [[measure(each, method) for each in trials(table, method, row)] for row in rows]
+            for method in COLUMNS[table]
+            if method in methods
+        }
+        columns["logged PPO"] = [[published(data)[row].ppo_mean] for row in rows]
+        print_table(rows, {name: np.array(column) for name, column in columns.items()})
 
 
 def measure(trial: Trial, method: str) -> tuple[float, float]:
     """Success and return."""
-    kept = trial.folder / f"{method}-{trial.seed}.json"
-    if not kept.exists():
-        result = json.dumps(METHODS[method](trial))
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        kept.write_text(result)
-    result = json.loads(kept.read_text())
+    if not trial.kept(method).exists():
+        keep(trial.kept(method), METHODS[method](trial))
+    result = json.loads(trial.kept(method).read_text())
     return result["success"], result["return"]
 
 
-def summarise(column: list[list[tuple[float, float]]]) -> str:
-    """The suite's mean, with a 95 % interval over the seeds if there are several."""
-    by_seed = np.mean(column, axis=0)
+def print_table(rows: list[str], columns: dict[str, np.ndarray]) -> None:
+    """Each column is success and return for each row and seed: (rows, seeds, 2)."""
+    print("| Task |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
+    for index, row in enumerate(rows):
+        means = (column[index].mean(axis=0) for column in columns.values())
+        print(f"| {row} |", " | ".join("{:.2f} / {:.0f}".format(*mean) for mean in means), "|")
+    print("| Mean |", " | ".join(map(summarise, columns.values())), "|\n")
+
+
+def summarise(column: np.ndarray) -> str:
+    """The table's mean, with a 95 % interval over the seeds if there are several."""
+    by_seed = column.mean(axis=0)
     success, earned = by_seed.mean(axis=0)
     if len(by_seed) == 1:
         return f"{success:.3f} / {earned:.0f}"

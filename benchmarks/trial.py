@@ -1,0 +1,111 @@
+"""One task, some published policies and a seed, under each method of the transfer benchmark."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from baselines import at_random, best_hand_over
+
+from maxfollow_ros import jobs
+from maxfollow_ros.ensemble.bundle import load_bundle
+from maxfollow_ros.ensemble.constituents import load_constituents
+from maxfollow_ros.files import write_whole
+from maxfollow_ros.learn.evaluation import outcomes, score, score_switching
+from maxfollow_ros.learn.rollouts import Rollouts, following
+from maxfollow_ros.settings import TrainSettings
+from maxfollow_ros.sim.composuite.simulator import CompoSuite
+
+SCORING_SEEDS = range(100_000, 100_100)
+PAPERS_STEPS = 60_000
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`folder` keeps the bundles and the results, so that nothing is measured twice."""
+
+    task: str
+    policies: list[str]
+    seed: int
+    folder: Path
+    threads: int
+
+    def kept(self, method: str) -> Path:
+        """Where a method's result is, once it has been measured."""
+        return self.folder / f"{method}-{self.seed}.json"
+
+    def rollouts(self, physics: Any = "reference") -> Rollouts:
+        """The policies in this task."""
+        simulator = CompoSuite(self.task, physics, self.threads)
+        return Rollouts(simulator, load_constituents(simulator.spec, self.policies), hold=10)
+
+    def learned(self, name: str, **settings: Any) -> Result:
+        """Train a bundle of that name unless it is there, then score it."""
+        out, started = self.folder / f"{name}-{self.seed}", time.process_time()
+        if not (out / "bundle.yaml").exists():
+            common = {"policy": self.policies, "seed": self.seed, "threads": self.threads}
+            jobs.train(TrainSettings(task=self.task, out=out, **common | settings))
+        seconds, ensemble = time.process_time() - started, load_bundle(out).ensemble
+        simulator = CompoSuite(self.task, threads=self.threads)
+        rollouts = Rollouts(simulator, ensemble.constituents, ensemble.rule.hold)
+        result = score_switching(rollouts, ensemble.networks.values, ensemble.rule, SCORING_SEEDS)
+        return result.model_dump() | {"training_cpu_seconds": seconds}
+
+    def best_constituent(self) -> Result:
+        """The highest return and the highest success, which may be two constituents'."""
+        return {key: np.nanmean(each, axis=1).max() for key, each in self._alone().items()}
+
+    def choose_once(self) -> Result:
+        """The best constituent for each episode, in hindsight: no choice at the start beats it."""
+        return {key: np.nanmax(each, axis=0).mean() for key, each in self._alone().items()}
+
+    def random_switching(self) -> Result:
+        """A random constituent every ten steps."""
+        choose = at_random(len(self.policies), np.random.default_rng(self.seed))
+        return score(self.rollouts(), choose, SCORING_SEEDS).model_dump()
+
+    def hand_over(self) -> Result:
+        """One switch, at a fixed step."""
+        choose = best_hand_over(self.rollouts("fast"), np.random.default_rng(self.seed))
+        return score(self.rollouts(), choose, SCORING_SEEDS).model_dump()
+
+    def _alone(self) -> dict[str, np.ndarray]:
+        """Each constituent's outcomes (K, episodes), with NaN for an unstable episode."""
+        kept, count = self.folder / "alone.json", len(SCORING_SEEDS)
+        if not kept.exists():
+            rollouts, found = self.rollouts(), np.full((2, len(self.policies), count), np.nan)
+            for k in range(len(self.policies)):
+                paths = rollouts.run(rollouts.reset(SCORING_SEEDS), following(np.full(count, k)))
+                found[:, k, np.unique(paths.path)] = outcomes(paths)
+            keep(kept, found.tolist())
+        return dict(zip(("return", "success"), np.array(json.loads(kept.read_text())), strict=True))
+
+
+def keep(path: Path, result: Any) -> None:
+    """Save a result."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, json.dumps(result).encode())
+
+
+def _learner(name: str, **settings: Any) -> dict[str, Callable[[Trial], Result]]:
+    return {name: partial(Trial.learned, name=name, **settings)}
+
+
+METHODS: dict[str, Callable[[Trial], Result]] = {
+    **_learner("policy-iteration"),
+    **_learner("max-iteration", algorithm="max-iteration"),
+    **_learner("policy-iteration-60k", steps=PAPERS_STEPS),
+    **_learner("max-iteration-60k", algorithm="max-iteration", steps=PAPERS_STEPS),
+    "best-constituent": Trial.best_constituent,
+    "choose-once": Trial.choose_once,
+    "random-switching": Trial.random_switching,
+    "hand-over": Trial.hand_over,
+    **_learner("built-in-skills", policy=()),
+}
+SEEDLESS = {"best-constituent", "choose-once"}
