@@ -23,9 +23,8 @@ def best_hand_over(rollouts: Rollouts, rng: np.random.Generator) -> Chooser:
     for trials, kept in ((_TRIALS, _FINALISTS), (_FINAL_TRIALS, 1)):
         starts = rollouts.reset(training_seeds(trials, rng) * len(plans))
         episodes = rollouts.run(starts, _hand_over(plans.repeat(trials, axis=0)))
-        returns, successes = outcomes(episodes)
-        plan_of = episodes.path[episodes.steps == 0] // trials
-        merit = np.bincount(plan_of, successes + returns / rollouts.horizon)
+        returns, successes = outcomes(episodes, len(plans) * trials)
+        merit = np.nansum((successes + returns / rollouts.horizon).reshape(-1, trials), axis=1)
         plans = plans[np.argsort(-merit)[:kept]]
     first, second, step = plans[0]
     return lambda now: np.where(now.steps < step, first, second)

@@ -15,8 +15,8 @@ from maxfollow_ros import jobs
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.ensemble.constituents import load_constituents
 from maxfollow_ros.files import write_whole
-from maxfollow_ros.learn.evaluation import outcomes, score, score_switching
-from maxfollow_ros.learn.rollouts import Rollouts, following
+from maxfollow_ros.learn.evaluation import play, play_alone, play_ensemble
+from maxfollow_ros.learn.rollouts import Rollouts
 from maxfollow_ros.settings import TrainSettings
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
 
@@ -50,11 +50,11 @@ class Trial:
         out, started = self.folder / f"{name}-{self.seed}", time.process_time()
         if not (out / "bundle.yaml").exists():
             common = {"policy": self.policies, "seed": self.seed, "threads": self.threads}
-            jobs.train(TrainSettings(task=self.task, out=out, **common | settings))
+            jobs.train(TrainSettings(task=self.task, out=out, report=False, **common | settings))
         seconds, ensemble = time.process_time() - started, load_bundle(out).ensemble
         simulator = CompoSuite(self.task, threads=self.threads)
         rollouts = Rollouts(simulator, ensemble.constituents, ensemble.rule.hold)
-        result = score_switching(rollouts, ensemble.networks.values, ensemble.rule, SCORING_SEEDS)
+        result = play_ensemble(rollouts, ensemble, SCORING_SEEDS).score
         return result.model_dump() | {"training_cpu_seconds": seconds}
 
     def best_constituent(self) -> Result:
@@ -68,22 +68,19 @@ class Trial:
     def random_switching(self) -> Result:
         """A random constituent every ten steps."""
         choose = at_random(len(self.policies), np.random.default_rng(self.seed))
-        return score(self.rollouts(), choose, SCORING_SEEDS).model_dump()
+        return play(self.rollouts(), choose, SCORING_SEEDS).score.model_dump()
 
     def hand_over(self) -> Result:
         """One switch, at a fixed step."""
         choose = best_hand_over(self.rollouts("fast"), np.random.default_rng(self.seed))
-        return score(self.rollouts(), choose, SCORING_SEEDS).model_dump()
+        return play(self.rollouts(), choose, SCORING_SEEDS).score.model_dump()
 
     def _alone(self) -> dict[str, np.ndarray]:
         """Each constituent's outcomes (K, episodes), with NaN for an unstable episode."""
-        kept, count = self.folder / "alone.json", len(SCORING_SEEDS)
-        if not kept.exists():
-            rollouts, found = self.rollouts(), np.full((2, len(self.policies), count), np.nan)
-            for k in range(len(self.policies)):
-                paths = rollouts.run(rollouts.reset(SCORING_SEEDS), following(np.full(count, k)))
-                found[:, k, np.unique(paths.path)] = outcomes(paths)
-            keep(kept, found.tolist())
+        if not (kept := self.folder / "alone.json").exists():
+            rollouts = self.rollouts()
+            alone = [play_alone(rollouts, k, SCORING_SEEDS) for k in range(len(self.policies))]
+            keep(kept, [[e.returns.tolist() for e in alone], [e.successes.tolist() for e in alone]])
         return dict(zip(("return", "success"), np.array(json.loads(kept.read_text())), strict=True))
 
 

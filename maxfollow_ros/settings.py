@@ -1,7 +1,7 @@
-"""Training settings. This one class gives the flags, the YAML keys and the ROS parameters."""
+"""Settings for training and evaluation. One class gives flags, YAML keys and ROS parameters."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -25,15 +25,13 @@ Texts = Annotated[
 ]
 
 
-class TrainSettings(Schema):
-    """Learn a value for each policy, and save the ensemble that follows the best."""
+class Recipe(Schema):
+    """The settings that decide what is learned."""
 
     task: str
-    """The task to solve: `maxfollow tasks` lists them."""
-    out: UserPath
-    """The folder to save the bundle in."""
+    """A name that `maxfollow tasks` lists, a cell's YAML file, or gym:<id>."""
     policy: Texts = ()
-    """A CompoSuite checkpoint or a built-in skill; give several. By default, every skill."""
+    """A file, a bundle, a skill or module:callable; give several. By default, every skill."""
     algorithm: Algorithm = "policy-iteration"
     """max-iteration is the paper's. policy-iteration starts with it, then improves the switcher."""
     steps: Count = 1_000_000
@@ -48,11 +46,46 @@ class TrainSettings(Schema):
     """The weight of a reward one step later."""
     success_bonus: float = Field(1.0, ge=0)
     """What the values add to the reward of a successful step."""
+    horizon: int = Field(0, ge=0)
+    """Steps in an episode of a gym: task; 0 for its own limit, or 1,000 if it has none."""
+
+
+class Resources(Schema):
+    """What a job may use."""
+
     device: Device = "auto"
     """Where the value networks run. auto is the GPU if there is one."""
     threads: int = Field(0, ge=0, le=1024)
     """How many threads simulate; 0 for one on each core."""
+    ray: str = ""
+    """The HOST:PORT of a Ray cluster to simulate on, or local to start one on this machine."""
     allow_imports: bool = False
-    """Import the Python modules that a bundle among the policies names. That runs their code."""
+    """Import the Python modules that a bundle names, which runs their code."""
+
+
+class TrainSettings(Resources, Recipe):
+    """Learn a value for each policy, and save the ensemble that follows the best."""
+
+    out: UserPath
+    """The folder to save the bundle in."""
+    report: bool = True
+    """Write report.html beside the bundle."""
+    resume: bool = False
+    """Go on from the unfinished run in the output folder, if there is one."""
     overwrite: bool = False
-    """Replace the bundle in the output folder, once the new one is whole."""
+    """Replace the output folder's unfinished run, and its bundle once the new one is whole."""
+
+    def recipe(self) -> dict[str, Any]:
+        """The settings that decide what is learned, as plain data."""
+        return self.model_dump(mode="json", include=set(Recipe.model_fields))
+
+
+class EvalSettings(Resources):
+    """Score a bundle beside its constituents, on reference physics and on fresh episodes."""
+
+    bundle: UserPath
+    """The bundle's folder."""
+    episodes: Count = Field(100, le=1_000_000)
+    """How many episodes each of them runs."""
+    seed: Seed = 0
+    """The seed of the first episode; the next ones count up from it."""

@@ -6,10 +6,10 @@ import numpy as np
 
 from maxfollow_ros.ensemble.constituents import Constituents
 from maxfollow_ros.ensemble.switching import SwitchingRule
-from maxfollow_ros.learn.evaluation import score_alone, score_switching
+from maxfollow_ros.learn.evaluation import play, play_alone
 from maxfollow_ros.learn.max_iteration import exact_rounds, max_iteration
 from maxfollow_ros.learn.oracle import TableOracle
-from maxfollow_ros.learn.rollouts import Rollouts
+from maxfollow_ros.learn.rollouts import Rollouts, switching
 from maxfollow_ros.sim.tabular import TabularMdp
 
 H, EPSILON = 10, 0.1
@@ -54,10 +54,10 @@ class Problem(NamedTuple):
         return oracle
 
     def earns(self, oracle):
-        return score_switching(self.rollouts, oracle.values, SwitchingRule(hold=1), [0]).mean_return
+        return play(self.rollouts, switching(oracle.values, SwitchingRule(hold=1)), [0]).returns[0]
 
     def earns_alone(self, k):
-        return score_alone(self.rollouts, k, [0]).mean_return
+        return play_alone(self.rollouts, k, [0]).returns[0]
 
     def backup(self, next_values):
         """Following each constituent for a step, then earning `next_values` (S,): (S, K)."""

@@ -11,7 +11,7 @@ from maxfollow_ros.ensemble.bundle import load_bundle, save_bundle
 from maxfollow_ros.ensemble.manifest import MANIFEST
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE
-from maxfollow_ros.learn.evaluation import score_switching
+from maxfollow_ros.learn.evaluation import play_ensemble
 from maxfollow_ros.learn.rollouts import Rollouts
 from maxfollow_ros.settings import TrainSettings
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
@@ -32,10 +32,7 @@ def contents(folder):
 def test_each_shipped_bundle_solves_its_task(shipped):
     ensemble = load_bundle(shipped).ensemble
     rollouts = Rollouts(CompoSuite(shipped.name), ensemble.constituents, ensemble.rule.hold)
-    assert (
-        score_switching(rollouts, ensemble.networks.values, ensemble.rule, range(20)).success
-        >= 0.85
-    )
+    assert play_ensemble(rollouts, ensemble, range(20)).score.success >= 0.85
 
 
 def test_a_bundle_needs_none_of_the_files_it_was_trained_from(simulator, checkpoint, tmp_path):

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from mdps import LEFT, OBSERVATION_1, OBSERVATION_2, OBSERVATION_3, RIGHT, UP, H, from_figure
 
-from maxfollow_ros.ensemble.score import Score
 from maxfollow_ros.ensemble.switching import NOBODY, SwitchingRule
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.learn import training
-from maxfollow_ros.learn.evaluation import score_alone
-from maxfollow_ros.learn.max_iteration import Round, roll_out
+from maxfollow_ros.learn.evaluation import Episodes, play_alone
+from maxfollow_ros.learn.max_iteration import Round, branch, label, replay
 from maxfollow_ros.learn.policy_iteration import policy_iteration
 from maxfollow_ros.learn.returns import Objective
 from maxfollow_ros.learn.rollouts import Rollouts, following
@@ -27,7 +26,8 @@ def train(problem, report=lambda _: None, **settings):
     settings = TrainSettings(
         **{"task": "tabular", "out": "unused", "hold": 1, "steps": 2000} | settings
     )
-    return Training(problem.rollouts.constituents, problem.mdp, problem.mdp, settings, report).run()
+    rollouts = Rollouts(problem.mdp, problem.rollouts.constituents, settings.hold)
+    return Training(rollouts, rollouts, settings, report).run()[0]
 
 
 def test_a_path_has_a_row_for_each_choice_and_ends_at_the_horizon():
@@ -44,8 +44,19 @@ def test_a_path_has_a_row_for_each_choice_and_ends_at_the_horizon():
 def test_labels_are_discounted_returns_whether_or_not_a_branch_is_cut_short(lookahead):
     rollouts = from_figure(OBSERVATION_3, 3, [LEFT]).rollouts
     this = Round(rollouts, [0], np.zeros((1, 1), int), lookahead, labelled=2)
-    _, examples = roll_out(this, rollouts.reset([0]), Objective(discount=0.5))
+    examples = label(this, branch(this, following(np.array([0]))), Objective(discount=0.5))
     assert examples.labels == pytest.approx([2 - 0.5**9, 2 - 0.5**8])
+
+
+def test_replaying_from_the_seed_gives_the_examples_that_a_snapshot_gives():
+    rollouts = from_figure(OBSERVATION_1, 0, [RIGHT, LEFT]).rollouts
+    this = Round(rollouts, [0, 1], np.array([[0, 3], [2, 7]]), lookahead=4, labelled=2)
+    restored, replayed = (
+        label(this, way(this, lambda now: now.steps // 2 % 2), Objective(0.9))
+        for way in (branch, replay)
+    )
+    assert len(restored.labels) == 4 * 2 * 2 and np.ptp(restored.labels) > 0
+    assert all(map(np.array_equal, restored, replayed))
 
 
 def test_an_unstable_episode_is_counted_and_is_in_no_score():
@@ -59,7 +70,7 @@ def test_an_unstable_episode_is_counted_and_is_in_no_score():
         return result
 
     problem.mdp.step, rollouts = first_of_three_breaks, problem.rollouts
-    score = score_alone(rollouts, 0, range(3))
+    score = play_alone(rollouts, 0, range(3)).score
     assert (score.mean_return, score.episodes, score.unstable) == (H, 2, 1)
     assert rollouts.unstable_paths == 1
 
@@ -71,7 +82,7 @@ def test_policy_iteration_reaches_the_optimum_that_max_following_misses():
     rounds = itertools.repeat((rollouts, 1000), 30)
     list(
         policy_iteration(
-            rounds, oracle, SwitchingRule(hold=1), experience, np.random.default_rng(0)
+            rounds, oracle, SwitchingRule(hold=1), [experience], np.random.default_rng(0)
         )
     )
     assert problem.earns(oracle) == H - 2
@@ -120,11 +131,17 @@ def test_the_best_constituent_is_kept_when_switching_does_not_beat_it():
     assert bundle.ensemble.act(np.array([3.0])).choice == 1
 
 
-def test_more_return_does_not_make_up_for_less_success():
-    def score(mean_return, success):
-        return Score(mean_return=mean_return, return_error=0, success=success, episodes=10)
+def episodes(returns, succeeding=0):
+    return Episodes(np.array(returns, float), np.arange(len(returns)) < succeeding, None)
 
-    assert select({"hovers": score(400, 0.5)}, {3: score(100, 0.6)}) == 3
-    assert (
-        select({"hovers": score(400, 0.5), "ends": score(200, 0.6)}, {3: score(100, 0.6)}) == "ends"
-    )
+
+def test_more_return_does_not_make_up_for_less_success():
+    hovers, ends, alone = episodes([400] * 9, 5), episodes([200] * 9, 6), episodes([100] * 9, 6)
+    assert select([hovers], {3: alone}) == (False, 3)
+    assert select([hovers, ends], {3: alone}) == (True, 1)
+
+
+def test_a_lead_in_return_counts_only_if_it_is_clear_seed_by_seed():
+    alone = {0: episodes([-900, -100, -500, -300])}
+    assert select([episodes([-100, -900, -300, -400])], alone) == (False, 0)
+    assert select([episodes([-890, -91, -489, -290])], alone) == (True, 0)

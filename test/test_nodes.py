@@ -23,7 +23,7 @@ from std_srvs.srv import Trigger
 from test_pilot import ITEM, JOINTS
 
 from maxfollow_ros.ensemble.bundle import load_bundle
-from maxfollow_ros.learn.evaluation import score_switching
+from maxfollow_ros.learn.evaluation import play_ensemble
 from maxfollow_ros.learn.rollouts import Rollouts
 from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.graph import NodeSpec, SimulationSettings, simulation_nodes
@@ -218,7 +218,7 @@ def test_in_lock_step_the_demo_repeats_an_offline_evaluation(ensemble, simulator
         [*DEMO, *flags], capture_output=True, text=True, timeout=PATIENCE, check=True
     )
     rollouts = Rollouts(simulator, ensemble.constituents, ensemble.rule.hold)
-    offline = score_switching(rollouts, ensemble.networks.values, ensemble.rule, range(40, 43))
+    offline = play_ensemble(rollouts, ensemble, range(40, 43)).score
     assert json.loads(result.stdout) == pytest.approx(offline.model_dump(), abs=1e-6)
     assert "leading: reach" in result.stderr
 

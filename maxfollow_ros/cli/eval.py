@@ -1,40 +1,44 @@
 """`maxfollow eval`."""
 
+import sys
+
 import tyro
-from pydantic import Field
 from tqdm import tqdm
 
 from maxfollow_ros.cli.flags import CommonFlags
 from maxfollow_ros.cli.table import print_scores
-from maxfollow_ros.settings import Device, Seed, UserPath
+from maxfollow_ros.settings import EvalSettings, UserPath
 
 
-class Flags(CommonFlags):
+class Flags(CommonFlags, EvalSettings):
     """Score a bundle beside its constituents, on reference physics and on fresh episodes."""
 
     bundle: tyro.conf.Positional[UserPath]
     """The bundle's folder."""
-    episodes: int = Field(100, gt=0, le=1_000_000)
-    """How many episodes each of them runs."""
-    seed: Seed = 0
-    """The seed of the first episode; the next ones count up from it."""
-    device: Device = "auto"
-    """Where the value networks run. auto is the GPU if there is one."""
+    report: bool = True
+    """Write a page with charts and a film of an episode."""
+    report_file: UserPath | None = None
+    """Where to write it; by default evaluation.html beside the bundle."""
 
 
 def main(arguments: list[str]) -> None:
-    """Print the scores."""
+    """Print the scores, then write the report."""
     flags = Flags.parse("eval", arguments)
 
     from maxfollow_ros import jobs
-    from maxfollow_ros.ensemble.bundle import load_bundle
 
-    ensemble = load_bundle(flags.bundle, flags.device).ensemble
-    task = ensemble.constituents.task
-    steps = (len(ensemble.constituents) + 1) * flags.episodes * task.horizon
-    with tqdm(total=steps, unit=" steps", unit_scale=True, leave=False, disable=None) as bar:
-        scores = jobs.evaluate(ensemble, range(flags.seed, flags.seed + flags.episodes), bar.update)
+    with tqdm(unit=" steps", unit_scale=True, leave=False, disable=None) as bar:
+
+        def show(steps: int, total: int) -> None:
+            bar.total = total
+            bar.update(steps)
+
+        findings = jobs.evaluate(flags, show)
     if flags.as_json:
-        print(scores.model_dump_json())
+        print(findings.scores.model_dump_json(), flush=True)
     else:
-        print_scores(scores, task.name)
+        print_scores(findings.scores, findings.bundle.ensemble.constituents.task.name)
+    if flags.report:
+        page = flags.report_file or flags.bundle / jobs.EVALUATION_REPORT
+        jobs.write_report(findings, page)
+        print(f"The report is {page}.", file=sys.stderr)

@@ -25,20 +25,27 @@ def main(arguments: list[str]) -> None:
 
     from maxfollow_ros import jobs
 
-    with tqdm(total=flags.steps, unit=" steps", unit_scale=True, mininterval=0.5, delay=1) as bar:
+    layout = "{percentage:3.0f}%|{bar}| {n_fmt} steps in {elapsed}{postfix}"
+    with tqdm(
+        total=flags.steps, bar_format=layout, unit_scale=True, mininterval=0.5, delay=1
+    ) as bar:
 
         def show(progress: jobs.Progress) -> None:
-            bar.set_postfix_str(str(progress.latest or ""), refresh=False)
+            left = f"about {tqdm.format_interval(progress.seconds_left)} left"
+            bar.set_postfix_str(f"{left}, {progress.latest or 'not scored yet'}", refresh=False)
             bar.update(progress.steps_spent - bar.n)
 
         training = jobs.train(flags, show).training
         bar.total = bar.n
+        bar.set_postfix_str("", refresh=False)
     if flags.as_json:
         print(training.model_dump_json())
         return
     print_scores(training.validation, "Validation, on reference physics")
     if training.unstable_paths:
         print(f"{training.unstable_paths} rollouts went unstable, and were left out.")
+    if flags.report:
+        print(f"The report is {flags.out / jobs.TRAINING_REPORT}.")
     print(f"Saved {flags.out}. `maxfollow eval` scores it on fresh episodes.")
 
 

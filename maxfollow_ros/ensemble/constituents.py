@@ -23,6 +23,8 @@ class Constituents:
         self.names = list(policies)
         self.policies = list(policies.values())
 
+    digest = "TEMP"
+
     def __len__(self) -> int:
         return len(self.policies)
 

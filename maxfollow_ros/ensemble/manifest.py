@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field, JsonValue, PositiveInt, model_validator
 
 from maxfollow_ros import __version__
-from maxfollow_ros.ensemble.score import Check, Scores
+from maxfollow_ros.ensemble.score import Check, Score, Scores
 from maxfollow_ros.ensemble.switching import SwitchingRule
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import Schema, parse_yaml, validate
@@ -38,6 +38,7 @@ class Provenance(Schema):
     unstable_paths: int
     validation: Scores  # on the episodes that chose this ensemble, so a little optimistic
     curve: tuple[Check, ...] = ()  # on the physics for training
+    warm_up: dict[str, Score] = Field(default_factory=dict)  # each constituent, on that too
     package_version: str = __version__
 
 

@@ -1,9 +1,11 @@
 """How a policy did over some episodes."""
 
+import math
+
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from maxfollow_ros.arrays import Bools, Floats
+from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import Schema
 
@@ -22,9 +24,27 @@ class Score(Schema):
     def __str__(self) -> str:
         return f"success {self.success:.2f}, return {self.mean_return:.0f}"
 
+    @property
+    def return_interval(self) -> tuple[float, float]:
+        """The 95 % confidence interval of the mean return, by Student's t."""
+        from scipy.special import stdtrit  # the controller has no use for scipy
+
+        half = float(stdtrit(max(self.episodes - 1, 1), 0.975)) * self.return_error
+        return self.mean_return - half, self.mean_return + half
+
+    @property
+    def success_interval(self) -> tuple[float, float]:
+        """Wilson's 95 % interval, which has a width even where every episode agrees."""
+        share, weight = self.success, 1.96**2 / self.episodes
+        half = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
+        low, high = ((share + weight / 2 + side * half) / (1 + weight) for side in (-1, 1))
+        return max(low, 0), min(high, 1)
+
     @classmethod
-    def of(cls, returns: Floats, successes: Bools, unstable: int = 0) -> "Score":
-        """Summarise one return and one outcome for each episode."""
+    def of(cls, returns: Floats, successes: Floats) -> "Score":
+        """Summarise a return and an outcome for each episode. An unstable one's return is NaN."""
+        stable = ~np.isnan(returns)
+        returns, successes, unstable = returns[stable], successes[stable], int((~stable).sum())
         if not len(returns):
             raise InputError(f"the simulation went unstable in all {unstable} episodes")
         return cls(

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from maxfollow_ros.arrays import Floats, Ints
+from maxfollow_ros.compiled import kernel
 from maxfollow_ros.files import Schema
 
 NOBODY = -1  # the incumbent before an episode's first choice
@@ -29,6 +30,19 @@ class SwitchingRule(Schema):
         """The constituent to follow in each of N episodes."""
         if self.only is not None:
             return np.full(len(values), self.only)
-        lead = values.max(axis=1) - values[np.arange(len(values)), incumbents]
-        stays = (incumbents != NOBODY) & ((steps % self.hold != 0) | (lead <= self.margin))
-        return np.where(stays, incumbents, values.argmax(axis=1))
+        choices = np.empty(len(values), int)
+        _choose(values, steps, incumbents, self.hold, self.margin, choices)
+        return choices
+
+
+@kernel
+def _choose(
+    values: Floats, steps: Ints, incumbents: Ints, hold: int, margin: float, choices: Ints
+) -> None:
+    for row in range(len(values)):
+        own, incumbent, best = values[row], incumbents[row], 0
+        for k in range(1, len(own)):
+            best = k if own[k] > own[best] else best
+        is_held = steps[row] % hold != 0
+        stays = incumbent != NOBODY and (is_held or own[best] - own[incumbent] <= margin)
+        choices[row] = incumbent if stays else best

@@ -12,6 +12,8 @@ from maxfollow_ros.errors import InputError
 from maxfollow_ros.settings import Device
 from maxfollow_ros.task_spec import TaskSpec
 
+_ROWS_A_PASS = 2048  # keeps the activations in the cache
+
 
 def resolve_device(device: Device) -> torch.device:
     """`auto` is the GPU if there is one."""
@@ -63,7 +65,8 @@ class ValueNetworks(nn.Module):
     @torch.inference_mode()
     def values(self, observations: Floats, steps: Ints) -> Floats:
         """Observations (N, O) at steps (N,) to values (N, K)."""
-        return self.forward(self.inputs(observations, steps)).cpu().numpy()
+        passes = self.inputs(observations, steps).split(_ROWS_A_PASS)
+        return torch.cat([self.forward(rows) for rows in passes]).cpu().numpy()
 
 
 class _StackedLinear(nn.Module):

@@ -5,7 +5,8 @@ import numpy as np
 from maxfollow_ros.arrays import Floats, Ints
 from maxfollow_ros.ensemble.features import regions
 from maxfollow_ros.ensemble.switching import NOBODY
-from maxfollow_ros.learn.rollouts import Chooser, Moment, Paths, Rollouts, Snapshots, training_seeds
+from maxfollow_ros.learn.paths import Paths, Snapshots
+from maxfollow_ros.learn.rollouts import Chooser, Moment, Rollouts, training_seeds
 
 _EPISODE_SHARE = 0.4  # of the steps; the rest go to detours
 _EPISODE_LENGTH = 0.6  # of the horizon; detours reach the rest
@@ -22,14 +23,13 @@ def explore(
     rollouts: Rollouts, switcher: Chooser, recent: Paths, budget: int, rng: np.random.Generator
 ) -> Paths:
     """Follow the switcher, with some random choices, for at most `budget` steps."""
+    if not rollouts.has_snapshots:
+        return _episodes(rollouts, switcher, budget // rollouts.horizon, rollouts.horizon, rng)
     episode_length = rollouts.whole_choices(_EPISODE_LENGTH * rollouts.horizon)
     detour_length = rollouts.whole_choices(_DETOUR_CHOICES * rollouts.hold)
     episodes = max(int(_EPISODE_SHARE * budget) // episode_length, 1)
     detours = (budget - episodes * episode_length) // detour_length
-
-    resets = rollouts.reset(training_seeds(episodes, rng))
-    choose = _straying(rollouts, switcher, episodes, _STRAY_IN_EPISODE, rng, at_once=False)
-    new = rollouts.run(resets, choose, until=resets.steps + episode_length)
+    new = _episodes(rollouts, switcher, episodes, episode_length, rng)
 
     # Detours from the new episodes mend the switcher's own faults; the others look further ahead.
     mending = int(_MENDING_SHARE * detours)
@@ -39,7 +39,15 @@ def explore(
     )
     starts = Snapshots(np.r_[near.states, far.states], np.r_[near.steps, far.steps])
     choose = _straying(rollouts, switcher, detours, _STRAY_IN_DETOUR, rng, at_once=True)
-    return Paths.join([new, rollouts.run(starts, choose, until=starts.steps + detour_length)])
+    return Paths.join([new, rollouts.run(starts, choose, starts.steps + detour_length, rng)])
+
+
+def _episodes(
+    rollouts: Rollouts, switcher: Chooser, count: int, length: int, rng: np.random.Generator
+) -> Paths:
+    resets = rollouts.reset(training_seeds(count, rng))
+    choose = _straying(rollouts, switcher, count, _STRAY_IN_EPISODE, rng, at_once=False)
+    return rollouts.run(resets, choose, resets.steps + length, rng)
 
 
 def _straying(
@@ -54,14 +62,15 @@ def _straying(
     """The switcher with random choices. With `at_once`, every path begins with one."""
     # Some paths stray for long: a constituent may need many choices in a row to show its worth.
     stay_chance = np.sqrt(rng.random(paths))
-    astray = np.zeros(paths, bool)
+    astray, constituents = np.zeros(paths, bool), len(rollouts.constituents)
 
     def choose(now: Moment) -> Ints:
+        assert now.rng
         count = len(now.paths)
-        stays = astray[now.paths] & (rng.random(count) < stay_chance[now.paths])
-        strays = (rng.random(count) < chance) | (at_once & (now.incumbents == NOBODY))
+        stays = astray[now.paths] & (now.rng.random(count) < stay_chance[now.paths])
+        strays = (now.rng.random(count) < chance) | (at_once & (now.incumbents == NOBODY))
         astray[now.paths] = stays | strays
-        at_random = rng.integers(len(rollouts.constituents), size=count)
+        at_random = now.rng.integers(constituents, size=count)
         return np.select([stays, strays], [now.incumbents, at_random], switcher(now))
 
     return choose

@@ -2,15 +2,15 @@
 
     for h = 0 .. H-1:                              a `Round`, with its hand-over step
         for k = 1 .. K:
-            draw states from mu_h                  `roll_in`: the switcher so far, for h steps
-            label each with the return of pi^k     `roll_out`
+            draw states from mu_h                  `branch`: the switcher so far for h steps, then k
+            label each with the return of pi^k     `label`
             fit V_h^k by squared-error regression  `oracle.fit`
     act as the argmax over k of V_h^k              `SwitchingRule`
 
 The exact and the practical form differ only in their rounds.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +18,9 @@ import numpy as np
 from maxfollow_ros.arrays import Floats, Ints
 from maxfollow_ros.ensemble.switching import SwitchingRule
 from maxfollow_ros.learn.oracle import Examples, Oracle
+from maxfollow_ros.learn.paths import Paths
 from maxfollow_ros.learn.returns import Objective, examples_of, lambda_returns
-from maxfollow_ros.learn.rollouts import (
-    Chooser,
-    Paths,
-    Rollouts,
-    Snapshots,
-    following,
-    switching,
-    training_seeds,
-)
+from maxfollow_ros.learn.rollouts import Chooser, Rollouts, following, switching, training_seeds
 
 _HAND_OVERS_AN_EPISODE = 4
 _LOOKAHEAD = 0.3  # of the horizon
@@ -46,38 +39,59 @@ class Round(NamedTuple):
 
 
 def max_iteration(
-    rounds: Iterable[Round], oracle: Oracle, rule: SwitchingRule, objective: Objective = Objective()
-) -> Iterator[Paths]:
-    """Fit the constituents' values, yielding each round's branches once they are fitted."""
-    switcher = switching(oracle.values, rule)
-    earlier: list[Examples] = []
+    rounds: Iterable[Round],
+    oracle: Oracle,
+    rule: SwitchingRule,
+    objective: Objective = Objective(),
+    earlier: Sequence[Examples] = (),
+) -> Iterator[tuple[Paths, Examples]]:
+    """Fit the constituents' values, yielding each round's branches and examples once fitted."""
+    switcher, remembered = switching(oracle.values, rule), list(earlier)
     for this in rounds:
-        starts = roll_in(this, switcher)
-        branches, examples = roll_out(this, starts, objective)
-        oracle.fit(Examples.join([*earlier, examples]))
+        branches = (branch if this.rollouts.has_snapshots else replay)(this, switcher)
+        examples = label(this, branches, objective)
+        oracle.fit(Examples.join([*remembered, examples]))
         if this.remembered:
-            earlier.append(examples)
-        yield branches
+            remembered.append(examples)
+        yield branches, examples
 
 
-def roll_in(this: Round, switcher: Chooser) -> Snapshots:
-    """The states that the switcher reaches at the hand-over steps."""
+def branch(this: Round, switcher: Chooser) -> Paths:
+    """Let every constituent take over from the same states, so that labels differ by it alone."""
     rollouts = this.rollouts
-    paths = rollouts.run(rollouts.reset(this.seeds), switcher, until=this.hand_overs.max(axis=1))
-    at_hand_over = (paths.steps[:, None] == this.hand_overs[paths.path]).any(axis=1)
-    return paths.snapshots(at_hand_over & ~paths.ended)
+    led = rollouts.run(rollouts.reset(this.seeds), switcher, until=this.hand_overs.max(axis=1))
+    at_hand_over = (led.steps[:, None] == this.hand_overs[led.path]).any(axis=1) & ~led.ended
+    rows, constituents = _with_each_constituent(np.flatnonzero(at_hand_over), rollouts)
+    starts = led.snapshots(rows)
+    return rollouts.run(starts, following(constituents), until=starts.steps + this.lookahead)
 
 
-def roll_out(this: Round, starts: Snapshots, objective: Objective) -> tuple[Paths, Examples]:
-    """Let every constituent take over from every start, so that labels differ by it alone."""
+def replay(this: Round, switcher: Chooser) -> Paths:
+    """The same without snapshots: the switcher runs again from the seed for every branch."""
     rollouts = this.rollouts
-    origins, constituents = np.indices((len(starts.steps), len(rollouts.constituents))).reshape(
-        2, -1
+    cells, constituents = _with_each_constituent(np.arange(this.hand_overs.size), rollouts)
+    seeds = np.repeat(this.seeds, this.hand_overs.shape[1])[cells]
+    hand_overs = this.hand_overs.ravel()[cells]
+    paths = rollouts.run(
+        rollouts.reset(seeds.tolist()),
+        lambda now: np.where(
+            now.steps < hand_overs[now.paths], switcher(now), constituents[now.paths]
+        ),
+        until=hand_overs + this.lookahead,
     )
-    starts = starts.take(origins)
-    paths = rollouts.run(starts, following(constituents), until=starts.steps + this.lookahead)
-    labels = lambda_returns(paths, objective, _tails(paths, objective, rollouts))
-    return paths, examples_of(paths, labels, paths.steps < starts.steps[paths.path] + this.labelled)
+    return paths.take(paths.steps >= hand_overs[paths.path])
+
+
+def _with_each_constituent(items: Ints, rollouts: Rollouts) -> tuple[Ints, Ints]:
+    count = len(rollouts.constituents)
+    return items.repeat(count), np.tile(np.arange(count), len(items))
+
+
+def label(this: Round, branches: Paths, objective: Objective) -> Examples:
+    """What the early states of each branch went on to earn."""
+    labels = lambda_returns(branches, objective, _tails(branches, objective, this.rollouts))
+    handed_over = branches.steps[np.searchsorted(branches.path, branches.path)]
+    return examples_of(branches, labels, branches.steps < handed_over + this.labelled)
 
 
 def _tails(paths: Paths, objective: Objective, rollouts: Rollouts) -> Floats:
@@ -101,14 +115,17 @@ def warm_up_round(rollouts: Rollouts, seeds: list[int]) -> Round:
     )
 
 
-def spread_round(rollouts: Rollouts, budget: int, rng: np.random.Generator) -> Round:
-    """A round of at most `budget` steps, with hand-overs spread over each episode."""
-    lookahead = rollouts.whole_choices(_LOOKAHEAD * rollouts.horizon)
-    branching = len(rollouts.constituents) * lookahead
-    count = np.clip((budget - rollouts.horizon) // branching, 1, _HAND_OVERS_AN_EPISODE)
-    episodes = budget // (rollouts.horizon + count * branching)
+def spread_round(rollouts: Rollouts, budget: int, length: float, rng: np.random.Generator) -> Round:
+    """A round of at most `budget` steps, with hand-overs spread over episodes of about `length`."""
+    horizon, constituents = rollouts.horizon, len(rollouts.constituents)
+    if rollouts.has_snapshots:
+        lookahead = rollouts.whole_choices(_LOOKAHEAD * horizon)
+        branching, labelled = constituents * lookahead, -(-lookahead // 2)
+        count = np.clip((budget - horizon) // branching, 1, _HAND_OVERS_AN_EPISODE)
+        episodes = budget // (horizon + count * branching)
+    else:  # a branch costs an episode, so it is run and labelled to the end
+        lookahead = labelled = horizon
+        count, episodes = 1, budget // (constituents * horizon)
     spread = (np.arange(count) + rng.random((episodes, count))) / count
-    hand_overs = (
-        (spread**_EARLINESS * rollouts.horizon).astype(int) // rollouts.hold * rollouts.hold
-    )
-    return Round(rollouts, training_seeds(episodes, rng), hand_overs, lookahead, -(-lookahead // 2))
+    hand_overs = (spread**_EARLINESS * length).astype(int) // rollouts.hold * rollouts.hold
+    return Round(rollouts, training_seeds(episodes, rng), hand_overs, lookahead, labelled)

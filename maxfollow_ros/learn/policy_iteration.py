@@ -4,16 +4,16 @@ MaxIteration learns the value of following constituent k to the end. This learns
 following k for one choice and the switcher after it, so it can take a step that pays only later.
 """
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from maxfollow_ros.ensemble.switching import SwitchingRule
 from maxfollow_ros.learn.exploration import explore
 from maxfollow_ros.learn.oracle import Examples, Oracle
+from maxfollow_ros.learn.paths import Paths
 from maxfollow_ros.learn.returns import Objective, examples_of, lambda_returns
-from maxfollow_ros.learn.rollouts import Paths, Rollouts, switching
+from maxfollow_ros.learn.rollouts import Rollouts, switching
 
 # Lambda, where what followed a choice fell short of the fitted values and where it beat them. Bad
 # luck is often exploration's own doing, and a rare success should reach the choices before it.
@@ -26,28 +26,27 @@ def policy_iteration(
     rounds: Iterable[tuple[Rollouts, int]],
     oracle: Oracle,
     rule: SwitchingRule,
-    experience: Paths,
+    earlier: Sequence[Paths],
     rng: np.random.Generator,
     objective: Objective = Objective(),
-) -> Iterator[None]:
-    """Improve the switcher of a fitted oracle, yielding after each round.
+) -> Iterator[Paths]:
+    """Improve the switcher of a fitted oracle, yielding each round's paths once they are fitted.
 
     Args:
         rounds: For each round, where to run and how many steps to spend at most.
         oracle: Holds the values, which come from MaxIteration at first.
         rule: How values decide.
-        experience: The paths run so far.
+        earlier: The paths of each round so far.
         rng: Draws the episodes and the exploration.
         objective: What a value measures.
     """
-    recent = deque([experience], maxlen=_RECENT_ROUNDS)
+    history, switcher = list(earlier), switching(oracle.values, rule)
     for rollouts, budget in rounds:
-        paths = explore(rollouts, switching(oracle.values, rule), Paths.join(recent), budget, rng)
-        recent.append(paths)
-        experience = Paths.join([experience, paths])
+        paths = explore(rollouts, switcher, Paths.join(history[-_RECENT_ROUNDS:]), budget, rng)
+        history.append(paths)
         for _ in range(_FITS_A_ROUND):
-            oracle.fit(relabel(experience, oracle, objective))
-        yield
+            oracle.fit(relabel(Paths.join(history), oracle, objective))
+        yield paths
 
 
 def relabel(paths: Paths, oracle: Oracle, objective: Objective) -> Examples:

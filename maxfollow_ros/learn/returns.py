@@ -8,7 +8,7 @@ from maxfollow_ros.arrays import Bools, Floats
 from maxfollow_ros.compiled import kernel
 from maxfollow_ros.ensemble.switching import NOBODY
 from maxfollow_ros.learn.oracle import Examples
-from maxfollow_ros.learn.rollouts import Paths
+from maxfollow_ros.learn.paths import Paths
 
 
 class Objective(NamedTuple):

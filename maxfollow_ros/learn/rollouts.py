@@ -1,7 +1,7 @@
 """Running constituents in a simulator, one choice at a time."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from maxfollow_ros.arrays import Bools, Floats, Ints
 from maxfollow_ros.ensemble.constituents import Constituents
 from maxfollow_ros.ensemble.switching import NOBODY, SwitchingRule, Values
+from maxfollow_ros.learn.paths import Paths, Snapshots
 from maxfollow_ros.settings import FIRST_TRAINING_SEED
 from maxfollow_ros.sim.interface import Simulator
 
@@ -25,6 +26,7 @@ class Moment(NamedTuple):
     observations: Floats
     steps: Ints
     incumbents: Ints
+    rng: np.random.Generator | None  # for a chooser that draws
 
 
 Chooser = Callable[[Moment], Ints]
@@ -40,41 +42,29 @@ def following(constituents: Ints) -> Chooser:
     return lambda now: constituents[now.paths]
 
 
-class Snapshots(NamedTuple):
-    """Simulator states, with how far into its episode each one is."""
+class Batch(NamedTuple):
+    """Paths that run side by side in one simulator: their numbers, starts and last steps."""
 
-    states: Floats
-    steps: Ints
+    paths: Ints
+    starts: Snapshots
+    until: Ints
+    rng: np.random.Generator | None
 
-    def take(self, rows: Ints | Bools) -> "Snapshots":
-        """Copies of some of them."""
-        return Snapshots(self.states[rows], self.steps[rows])
+    def split(self, count: int) -> list["Batch"]:
+        """At most `count` batches. Neighbouring paths cost alike, so they are dealt out in turn."""
+        hands = (np.arange(first, len(self.paths), count) for first in range(count))
+        return [
+            Batch(self.paths[rows], self.starts.take(rows), self.until[rows], self.rng)
+            for rows in hands
+            if len(rows)
+        ]
 
 
-class Paths(NamedTuple):
-    """Paths laid end to end, with a row for each choice and a last row for where the path led."""
+class Walked(NamedTuple):
+    """A batch's rows in the order of time, and the numbers of the paths that went unstable."""
 
-    path: Ints
-    states: Floats
-    steps: Ints
-    observations: Floats
-    ended: Bools  # the episode is over at this row
-    choices: Ints  # NOBODY on a path's last row
-    rewards: Floats  # summed over the steps for which the choice held
-    successes: Ints  # how many of those steps succeeded
-
-    @classmethod
-    def join(cls, parts: Sequence["Paths"]) -> "Paths":
-        """One after another."""
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def take(self, rows: Ints | Bools) -> "Paths":
-        """Copies of some rows."""
-        return Paths._make(column[rows] for column in self)
-
-    def snapshots(self, rows: Ints | Bools) -> Snapshots:
-        """The states of some rows, to branch from."""
-        return Snapshots(self.states[rows], self.steps[rows])
+    rows: Paths
+    unstable: Ints
 
 
 class Rollouts:
@@ -95,9 +85,9 @@ class Rollouts:
         on_steps: Callable[[int], object] = lambda count: None,
     ) -> None:
         self.simulator, self.constituents, self.hold = simulator, constituents, hold
-        self.horizon = simulator.spec.horizon
+        self.horizon, self.has_snapshots = simulator.spec.horizon, simulator.capacity is None
         self.unstable_paths = 0
-        self._on_steps = on_steps
+        self.on_steps = on_steps
 
     def whole_choices(self, steps: float) -> int:
         """A number of steps, rounded up to where a choice falls or the episode ends."""
@@ -108,27 +98,48 @@ class Rollouts:
         states = self.simulator.reset(seeds)
         return Snapshots(states, np.zeros(len(states), int))
 
-    def run(self, starts: Snapshots, choose: Chooser, until: Ints | None = None) -> Paths:
+    def run(
+        self,
+        starts: Snapshots,
+        choose: Chooser,
+        until: Ints | None = None,
+        rng: np.random.Generator | None = None,
+    ) -> Paths:
         """Run a path from each start, to its step in `until` or to the end of its episode.
 
         A path on which the simulation goes unstable is counted, and left out whole.
         """
         count = len(starts.steps)
         until = np.full(count, self.horizon) if until is None else until
+        rows, unstable = zip(
+            *self.share(Batch(np.arange(count), starts, until, rng), choose), strict=True
+        )
+        joined, broken = Paths.join(rows), np.concatenate(unstable)
+        self.unstable_paths += len(broken)
+        order = np.argsort(joined.path, kind="stable")
+        return joined.take(order[~np.isin(joined.path[order], broken)])
+
+    def share(self, batch: Batch, choose: Chooser) -> list[Walked]:
+        """Walk a batch of any size, in as many parts as that takes."""
+        capacity = self.simulator.capacity
+        parts = batch.split(math.ceil(len(batch.paths) / capacity)) if capacity else []
+        return [self._walk(part, choose) for part in parts or [batch]]
+
+    def _walk(self, batch: Batch, choose: Chooser) -> Walked:
+        starts, count = batch.starts, len(batch.paths)
         observations, ended = self.simulator.observe(starts.states), starts.steps >= self.horizon
         now = _last_rows(np.arange(count), starts, observations, ended)
         (incumbents, leaves), stable = np.full((2, count), NOBODY), np.ones(count, bool)
         rows = [now]
-        while len(going := np.flatnonzero(~now.ended & (now.steps < until[now.path]))):
-            paths = now.path[going]
-            moment = Moment(paths, now.observations[going], now.steps[going], incumbents[paths])
-            now.choices[going] = incumbents[paths] = choose(moment)
+        while len(going := np.flatnonzero(~now.ended & (now.steps < batch.until[now.path]))):
+            own = now.path[going]
+            seen, steps = now.observations[going], now.steps[going]
+            moment = Moment(batch.paths[own], seen, steps, incumbents[own], batch.rng)
+            now.choices[going] = incumbents[own] = choose(moment)
             now = self._hold_choices(now, going, leaves, stable)
             rows.append(now)
-        self.unstable_paths += int((~stable).sum())
         joined = Paths.join(rows)
-        order = np.argsort(joined.path, kind="stable")
-        return joined.take(order[stable[joined.path[order]]])
+        return Walked(joined._replace(path=batch.paths[joined.path]), batch.paths[~stable])
 
     def _hold_choices(self, now: Paths, going: Ints, leaves: Ints, stable: Bools) -> Paths:
         """Add what the choices earn to their rows, and return the rows that they lead to."""
@@ -143,7 +154,7 @@ class Rollouts:
             )
             actions = self.constituents.act(seen, leaves[paths])
             step = self.simulator.step(states, actions)
-            self._on_steps(len(live))
+            self.on_steps(len(live))
             now.rewards[rows] += step.rewards
             now.successes[rows] += step.successes
             stable[paths] = ~step.unstable

@@ -1,127 +1,179 @@
-"""One training run: how its budget of simulator steps is spent, from warm-up to selection."""
+"""One training run, from warm-up to selection, which can be saved after any round."""
 
+import copy
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
 
+from maxfollow_ros.arrays import under
 from maxfollow_ros.ensemble.bundle import Bundle
-from maxfollow_ros.ensemble.constituents import Constituents
+from maxfollow_ros.ensemble.ensemble import Ensemble
 from maxfollow_ros.ensemble.manifest import Provenance, Widths
-from maxfollow_ros.ensemble.score import Check
+from maxfollow_ros.ensemble.score import Check, Score
 from maxfollow_ros.ensemble.switching import SwitchingRule
 from maxfollow_ros.ensemble.values import ValueNetworks, resolve_device
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.learn.budget import Budget, Progress
-from maxfollow_ros.learn.max_iteration import Round, max_iteration, spread_round, warm_up_round
+from maxfollow_ros.learn.budget import Progress
+from maxfollow_ros.learn.checkpoint import Lesson, Saved, Standing
+from maxfollow_ros.learn.evaluation import outcomes, play_ensemble
+from maxfollow_ros.learn.max_iteration import Round, max_iteration
 from maxfollow_ros.learn.network_oracle import NetworkOracle
+from maxfollow_ros.learn.paths import Paths
 from maxfollow_ros.learn.policy_iteration import policy_iteration
 from maxfollow_ros.learn.returns import Objective
-from maxfollow_ros.learn.rollouts import Paths, Rollouts
-from maxfollow_ros.learn.selection import FINALISTS, Contest
+from maxfollow_ros.learn.rollouts import Rollouts
+from maxfollow_ros.learn.schedule import BEFORE_POLICY_ITERATION, Schedule
+from maxfollow_ros.learn.selection import RIVALS, ROUNDS, final, leaders
 from maxfollow_ros.settings import TrainSettings
-from maxfollow_ros.sim.interface import Simulator
 
-# Shares of the budget.
-_WARM_UP = 0.02
-_BEFORE_POLICY_ITERATION = 0.04
-_ON_REFERENCE = 0.05  # the last rounds of learning
-_ROUND = 0.025
-_CHECK, _BETWEEN_CHECKS = 0.012, 0.12
-_FINAL = 0.06
-
-_LEAST_ROUND = 2  # episodes' worth of steps, and one more for each constituent
 _UPDATES = 250
 _WIDTHS = Widths(shared=(192, 192), own=(16,))
 
 
 class Training:
-    """Learns on cheap physics, then finishes and selects on the physics that counts."""
+    """Spends no more steps than the settings allow.
+
+    Args:
+        fast: Where most of the learning runs.
+        reference: Where the rest and the selection run. It may be `fast` itself.
+        settings: How to learn.
+        report: Told of every step. It may raise, to cancel.
+        saved: A run to go on from.
+    """
 
     def __init__(
         self,
-        constituents: Constituents,
-        fast: Simulator,
-        reference: Simulator,
+        fast: Rollouts,
+        reference: Rollouts,
         settings: TrainSettings,
         report: Callable[[Progress], object] = lambda _: None,
+        saved: Saved | None = None,
     ) -> None:
-        self._settings, self._count = settings, len(constituents)
-        self._horizon = constituents.task.horizon
-        if settings.steps < (least := (self._count + FINALISTS) * self._horizon):
-            raise InputError(f"steps must be at least {least:,} with this many policies")
-        self._budget = Budget(settings.steps, self._horizon, report)
-        self._fast = Rollouts(fast, constituents, settings.hold, self._budget.spend)
-        self._reference = Rollouts(reference, constituents, settings.hold, self._budget.spend)
+        self._fast, self._reference, self._settings = fast, reference, settings
+        self._constituents = fast.constituents
         self._rule = SwitchingRule(hold=settings.hold, margin=settings.margin)
         self._rng = np.random.default_rng(settings.seed)
-        self._oracle = NetworkOracle(_new_networks(constituents, settings), _UPDATES, self._rng)
-        self._contest = Contest(self._rule)
+        self._schedule = Schedule(fast, reference, settings.steps, self._rng, report)
+        networks = self._new_networks(saved.standing.widths if saved else _WIDTHS)
+        self._oracle = NetworkOracle(networks, _UPDATES, self._rng)
+        self._lessons: list[Lesson] = []
+        self._checked: list[tuple[Check, ValueNetworks]] = []
+        self._warm_up: dict[str, Score] = {}
+        if saved:
+            self._restore(saved)
 
-    def run(self) -> Bundle:
-        """Train, spending no more steps than the settings allow."""
-        budget, networks = self._budget, self._oracle.networks
-        final_seeds = budget.seeds(_FINAL / FINALISTS, self._rng)
-        check_seeds = budget.seeds(_CHECK, self._rng)
-        budget.reserved = FINALISTS * len(final_seeds) * self._horizon
-        room_for_check = len(check_seeds) * self._horizon + budget.steps(_ON_REFERENCE)
+    def run(self, save: Callable[[Saved], object] = lambda _: None) -> tuple[Bundle, Paths]:
+        """The bundle, and some of its validation episodes. `save` is called after each round."""
+        for lesson in self._learn():
+            self._lessons.append(lesson)
+            self._schedule.end_round()
+            self._warm_up = self._warm_up or self._score_warm_up(lesson.paths)
+            if self._schedule.is_check_due(self._checked[-1][0].steps if self._checked else 0):
+                self._check()
+            save(self._saved())
+        return self._select()
 
-        checked_at, curve = 0, []
-        for _ in self._learn():
-            is_due = budget.spent >= checked_at + budget.steps(_BETWEEN_CHECKS)
-            if is_due and budget.left >= room_for_check:
-                budget.latest = self._contest.enter_round(networks, self._fast, check_seeds)
-                checked_at = budget.spent
-                curve.append(Check(steps=budget.spent, score=budget.latest))
-        ensemble, validation = self._contest.final(networks, self._reference, final_seeds)
-
-        recorded = set(TrainSettings.model_fields) - {"out", "overwrite"}
-        provenance = Provenance(
-            settings=self._settings.model_dump(mode="json", include=recorded),
-            steps_spent=budget.spent,
-            unstable_paths=self._fast.unstable_paths + self._reference.unstable_paths,
-            validation=validation,
-            curve=tuple(curve),
-        )
-        return Bundle(ensemble, provenance)
-
-    def _learn(self) -> Iterator[None]:
-        """Yields after each round."""
-        oracle, rule = self._oracle, self._rule
+    def _learn(self) -> Iterator[Lesson]:
+        oracle, rule, lessons = self._oracle, self._rule, self._lessons
         objective = Objective(self._settings.discount, self._settings.success_bonus)
         improving = self._settings.algorithm == "policy-iteration"
-        share = _BEFORE_POLICY_ITERATION if improving else 1
-        experience: list[Paths] = []
-        for branches in max_iteration(self._max_iteration_rounds(share), oracle, rule, objective):
-            if not experience:  # the warm-up
-                self._contest.enter_constituents(branches)
-            experience.append(branches)
-            yield
+        earlier = [lesson.examples for lesson in lessons if lesson.examples is not None]
+        if len(earlier) == len(lessons):
+            rounds = self._max_iteration_rounds(BEFORE_POLICY_ITERATION if improving else 1)
+            for branches, examples in max_iteration(rounds, oracle, rule, objective, earlier):
+                yield Lesson(branches, examples)
         if improving:
-            so_far = Paths.join(experience)
-            yield from policy_iteration(self._rounds(), oracle, rule, so_far, self._rng, objective)
+            start = Paths.join([each.paths for each in lessons if each.examples is not None])
+            history = [start, *(each.paths for each in lessons if each.examples is None)]
+            steps = self._schedule.rounds()
+            for paths in policy_iteration(steps, oracle, rule, history, self._rng, objective):
+                yield Lesson(paths)
 
     def _max_iteration_rounds(self, share: float) -> Iterator[Round]:
-        yield warm_up_round(self._fast, self._budget.seeds(_WARM_UP / self._count, self._rng))
-        for rollouts, steps in self._rounds():
-            this = spread_round(rollouts, steps, self._rng)
-            if self._budget.spent >= self._budget.steps(share) or not this.seeds:
-                return
-            yield this
+        if not self._lessons:
+            yield self._schedule.warm_up()
+        yield from self._schedule.spread_rounds(share)
 
-    def _rounds(self) -> Iterator[tuple[Rollouts, int]]:
-        """Where each round runs, and the most steps that it may spend."""
-        size = max(self._budget.steps(_ROUND), (_LEAST_ROUND + self._count) * self._horizon)
-        while (left := self._budget.left) >= _LEAST_ROUND * self._horizon:
-            finishing = left <= self._budget.steps(_ON_REFERENCE)
-            yield self._reference if finishing else self._fast, min(size, left)
+    def _score_warm_up(self, episodes: Paths) -> dict[str, Score]:
+        """Path i followed constituent i mod K. One that never stayed stable gets no score."""
+        names = self._constituents.names
+        count = -(-(episodes.path.max() + 1) // len(names)) * len(names)
+        by_constituent = outcomes(episodes, count).reshape(2, -1, len(names)).transpose(2, 0, 1)
+        return {
+            name: Score.of(*found)
+            for name, found in zip(names, by_constituent, strict=True)
+            if not np.isnan(found).all()
+        }
 
+    def _check(self) -> None:
+        networks, budget = copy.deepcopy(self._oracle.networks), self._schedule.budget
+        seeds = self._schedule.check_seeds
+        budget.latest = play_ensemble(self._fast, self._ensemble(networks), seeds).score
+        self._checked.append((Check(steps=budget.spent, score=budget.latest), networks))
 
-def _new_networks(constituents: Constituents, settings: TrainSettings) -> ValueNetworks:
-    task, device = constituents.task, resolve_device(settings.device)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(settings.seed)
-        networks = ValueNetworks(task, len(constituents), _WIDTHS)
-    # The value of a reward of 1 at every step.
-    networks.unit.fill_((settings.discount ** np.arange(task.horizon)).sum())
-    return networks.to(device)
+    def _select(self) -> tuple[Bundle, Paths]:
+        best = leaders({networks: check.score for check, networks in self._checked}, ROUNDS - 1)
+        switchers = [self._ensemble(networks) for networks in (self._oracle.networks, *best)]
+        rivals = [self._constituents.names.index(name) for name in leaders(self._warm_up, RIVALS)]
+        winner = final(switchers, rivals, self._reference, self._schedule.final_seeds)
+        provenance = Provenance(
+            settings=self._settings.recipe(), validation=winner.scores, **self._record()
+        )
+        return Bundle(winner.ensemble, provenance), winner.episodes
+
+    def _record(self) -> dict[str, Any]:
+        """What both a checkpoint and a bundle keep."""
+        return {
+            "steps_spent": self._schedule.budget.spent,
+            "unstable_paths": sum(each.unstable_paths for each in {self._fast, self._reference}),
+            "curve": tuple(check for check, _ in self._checked),
+            "warm_up": self._warm_up,
+        }
+
+    def _identity(self) -> dict[str, Any]:
+        """Files count by what they hold, so they may move between the two parts of a run."""
+        task = self._constituents.task.model_dump(mode="json")
+        return self._settings.recipe() | {"task": task, "policy": self._constituents.digest}
+
+    def _saved(self) -> Saved:
+        tensors = self._oracle.tensors()
+        for index, (_, networks) in enumerate(self._checked):
+            tensors |= networks.state_dict(prefix=f"checked.{index}.")
+        standing = Standing(
+            identity=self._identity(),
+            widths=self._oracle.networks.widths,
+            rounds=len(self._lessons),
+            rng=dict[str, Any](self._rng.bit_generator.state),
+            fill=self._schedule.fill,
+            **self._record(),
+        )
+        return Saved(standing, tensors, self._lessons)
+
+    def _restore(self, saved: Saved) -> None:
+        standing, now = saved.standing, self._identity()
+        if changed := [key for key, then in standing.identity.items() if now[key] != then]:
+            raise InputError(f"the unfinished run had another {' and '.join(changed)}")
+        self._rng.bit_generator.state = standing.rng
+        self._oracle.restore(saved.tensors)
+        self._lessons, self._warm_up = list(saved.lessons), standing.warm_up
+        self._schedule.budget.spent, self._schedule.fill = standing.steps_spent, standing.fill
+        self._fast.unstable_paths = standing.unstable_paths
+        for index, check in enumerate(standing.curve):
+            networks = copy.deepcopy(self._oracle.networks)
+            networks.load_state_dict(under(f"checked.{index}.", saved.tensors))
+            self._checked.append((check, networks))
+            self._schedule.budget.latest = check.score
+
+    def _ensemble(self, networks: ValueNetworks) -> Ensemble:
+        return Ensemble(self._constituents, networks, self._rule)
+
+    def _new_networks(self, widths: Widths) -> ValueNetworks:
+        task, settings = self._constituents.task, self._settings
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(settings.seed)
+            networks = ValueNetworks(task, len(self._constituents), widths)
+        # The value of a reward of 1 at every step.
+        networks.unit.fill_((settings.discount ** np.arange(task.horizon)).sum())
+        return networks.to(resolve_device(settings.device))

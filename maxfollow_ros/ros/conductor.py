@@ -59,10 +59,10 @@ class Conductor(Node):
 
     def score(self) -> Score:
         """The episodes so far."""
-        stable = [messages.read_fields(each) for each in self.outcomes if each.level == each.OK]
-        returns = np.array([float(fields["return"]) for fields in stable])
-        successes = np.array([fields["success"] == "True" for fields in stable])
-        return Score.of(returns, successes, unstable=len(self.outcomes) - len(stable))
+        fields = [messages.read_fields(each) for each in self.outcomes]
+        stable = [each.level == each.OK for each in self.outcomes]
+        returns = np.where(stable, [float(each["return"]) for each in fields], np.nan)
+        return Score.of(returns, np.array([each["success"] == "True" for each in fields], float))
 
     def _poll(self) -> None:
         self._check()

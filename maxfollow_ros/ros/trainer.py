@@ -17,7 +17,7 @@ _REPORT_PERIOD = 0.5  # s
 
 
 class Trainer(Node):
-    """Trains once, then ends. A cancelled run writes nothing."""
+    """Trains once, then ends. A cancelled run leaves its checkpoint, for `resume`."""
 
     def __init__(self) -> None:
         super().__init__("trainer", automatically_declare_parameters_from_overrides=True)
@@ -57,10 +57,13 @@ class Trainer(Node):
         return Trigger.Response(success=True)
 
     def _publish(self, text: str, fault: bool = False) -> None:
-        spent, latest = self._progress
-        fields = {"steps": spent, "budget": self._settings.steps} | (
-            latest.model_dump() if latest else {}
-        )
+        spent, seconds_left, latest = self._progress
+        fields = {
+            "steps": spent,
+            "budget": self._settings.steps,
+            "seconds_left": round(seconds_left),
+        }
+        fields |= latest.model_dump() if latest else {}
         self._publisher.publish(messages.write_status("trainer", text, fields, fault))
 
 

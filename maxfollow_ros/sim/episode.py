@@ -10,12 +10,14 @@ class Episode:
     def __init__(self, simulator: Simulator, seed: int) -> None:
         self._simulator, self.seed = simulator, seed
         self.state = simulator.reset([seed])[0]
+        self.observation = simulator.observe(self.state[None])[0]
         self.steps, self.earned = 0, 0.0
         self.succeeded = self.unstable = self.over = False
 
     def step(self, action: Floats) -> float:
         """Advance the state, and return the step's reward."""
         step = self._simulator.step(self.state[None], action[None])
+        self.observation = step.observations[0]
         reward = 0.0 if step.unstable[0] else float(step.rewards[0])
         if not self.over:
             self.steps, self.earned = self.steps + 1, self.earned + reward

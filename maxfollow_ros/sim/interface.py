@@ -22,9 +22,13 @@ class Simulator(Protocol):
 
     The caller holds the states, one a row. So a snapshot is a copy of some rows, and restoring it
     is stepping that copy.
+
+    A simulator without snapshots has a `capacity`. It holds up to that many episodes itself, a row
+    only names one, and `observe` starts those of the rows that `reset` gave.
     """
 
     spec: TaskSpec
+    capacity: int | None
 
     def reset(self, seeds: Iterable[int]) -> Floats:
         """A start state for each seed."""

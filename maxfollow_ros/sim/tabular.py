@@ -20,6 +20,8 @@ class TabularMdp:
         rng: Draws the transitions.
     """
 
+    capacity: int | None = None
+
     def __init__(
         self,
         transitions: Floats,

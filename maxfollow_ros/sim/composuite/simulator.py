@@ -36,6 +36,8 @@ class CompoSuite:
         threads: How many to step on; by default one for each core.
     """
 
+    capacity: int | None = None
+
     def __init__(
         self, task: str | Task, physics: Physics = "reference", threads: int | None = None
     ) -> None:

@@ -1,0 +1,73 @@
+"""One self-contained HTML page."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+from matplotlib.colors import to_hex
+
+from maxfollow_ros.ensemble.colours import colour_of
+from maxfollow_ros.errors import InputError
+from maxfollow_ros.files import write_whole
+from maxfollow_ros.report import charts
+from maxfollow_ros.report.film import film
+from maxfollow_ros.report.findings import Findings
+from maxfollow_ros.sim.replay import RenderError
+
+_FILMED_SEED = 0  # never trained or selected on
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
+)
+
+
+def write_page(findings: Findings, path: Path) -> None:
+    """Write it whole, or not at all."""
+    page = _TEMPLATES.get_template("page.html").render(
+        findings=findings,
+        ensemble=findings.bundle.ensemble,
+        training=findings.bundle.training,
+        **_table(findings),
+        **_charts(findings),
+        **_film(findings),
+    )
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, page.encode(errors="replace"))
+    except OSError as error:
+        raise InputError(f"cannot write the report {path}: {error.strerror}") from error
+
+
+def _table(findings: Findings) -> dict[str, Any]:
+    names, leads = findings.bundle.ensemble.constituents.names, findings.leads().sum(axis=1)
+    rows = [
+        {"name": name, "colour": to_hex(colour_of(k)), "score": score, "share": share}
+        for k, (name, score, share) in enumerate(
+            zip(names, findings.alone, leads / leads.sum(), strict=True)
+        )
+    ]
+    scores = [findings.scores.ensemble, *filter(None, findings.alone)]
+    ends = [end for score in scores for end in score.return_interval]
+    return {"rows": rows, "lowest": min(ends), "span": (max(ends) - min(ends)) or 1}
+
+
+def _charts(findings: Findings) -> dict[str, Any]:
+    training, hold = findings.bundle.training, findings.bundle.ensemble.rule.hold
+    best = max(score.mean_return for score in findings.scores.constituents.values())
+    predicted, realised, choices = findings.calibration()
+    curve = training.curve and charts.learning_curve(training.curve, best, findings.has_success)
+    return {
+        "curve": curve and Markup(curve),
+        "leads": Markup(charts.who_leads(findings.leads(), hold)),
+        "calibration": Markup(charts.calibration(predicted, realised, choices)),
+        "bias": float((predicted - realised).mean()),
+    }
+
+
+def _film(findings: Findings) -> dict[str, Any]:
+    try:
+        made = film(findings.bundle.ensemble, _FILMED_SEED)
+    except RenderError as error:
+        return {"film": "", "why_no_film": str(error)}
+    return {"film": base64.b64encode(made).decode()}
