@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 
 from maxfollow_ros.arrays import Floats
-from maxfollow_ros.ensemble.network import load_checkpoint
+from maxfollow_ros.ensemble.policies.composuite import read_checkpoint
 from maxfollow_ros.sim.composuite.description import describe
 from maxfollow_ros.sim.composuite.tasks import Task
 
@@ -70,7 +70,8 @@ class NoisyPolicy:
     """A task's own policy, with the noise that it was trained and logged under."""
 
     def __init__(self, folder: Path, task: str, seed: int = 0) -> None:
-        self._network = load_checkpoint(published(folder)[task].path, describe(Task.parse(task)))
+        checkpoint = published(folder)[task].path.read_bytes()
+        self._network = read_checkpoint(checkpoint, describe(Task.parse(task)))
         self._rng = np.random.default_rng(seed)
 
     def __call__(self, observations: Floats) -> Floats:

@@ -68,7 +68,7 @@ def test_checkpoints_and_skills_mix_and_each_row_gets_its_own_constituent(simula
     constituents = load_constituents(simulator.spec, [str(first), "reach", str(second)])
     seen = simulator.observe(simulator.reset(range(4)))
     actions = constituents.act(seen, np.array([2, 0, 1, 0]))
-    assert constituents.names == [str(first), "reach", str(second)]
+    assert constituents.names == ["a/p.pt", "reach", "b/p.pt"]
     with torch.no_grad():
         assert actions[[1, 3]] == pytest.approx(
             first_actor(torch.tensor(seen[[1, 3]])).numpy(), abs=1e-6
@@ -88,7 +88,7 @@ def test_a_policy_of_the_wrong_size_is_refused(simulator, checkpoint, inputs, ou
     ("damage", "message"),
     [
         (lambda model: model.pop("pi.mu_net.2.bias"), "whole actor"),
-        (lambda model: model.clear(), "whole actor"),
+        (lambda model: model.clear(), "only weights"),
         (lambda model: model.update({"pi.mu_net.2.weight": torch.zeros(64, 5)}), "whole actor"),
         (lambda model: model["pi.mu_net.0.bias"].fill_(torch.nan), "NaN"),
     ],
@@ -108,6 +108,6 @@ def test_a_checkpoint_runs_no_code(simulator, tmp_path):
             return os.mkdir, (str(tmp_path / "ran"),)
 
     torch.save({"model": Trap()}, tmp_path / "trap.pt")
-    with pytest.raises(InputError, match="not a CompoSuite checkpoint"):
+    with pytest.raises(InputError, match="could run code"):
         load_constituents(simulator.spec, [str(tmp_path / "trap.pt")])
     assert not (tmp_path / "ran").exists()

@@ -1,73 +1,173 @@
 """The K policies that an ensemble chooses among, behind one batched call."""
 
+import functools
+import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from maxfollow_ros.arrays import Floats, Ints
-from maxfollow_ros.ensemble.network import load_checkpoint
-from maxfollow_ros.ensemble.skills import SKILLS, Skill
+from maxfollow_ros.ensemble.manifest import MAX_POLICIES
+from maxfollow_ros.ensemble.network import Network, Stack
+from maxfollow_ros.ensemble.policies.policy import (
+    Policy,
+    Switcher,
+    blame,
+    describe_actions,
+    output_sizes,
+)
+from maxfollow_ros.ensemble.policies.sources import Source, load_policy, short_names
+from maxfollow_ros.ensemble.policies.stored import fingerprint
+from maxfollow_ros.ensemble.skills import SKILLS
+from maxfollow_ros.ensemble.switching import NOBODY
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.task_spec import TaskSpec
 
-# Observations (N, O) to actions (N, A). A policy has no memory, so it can take over at any step.
-Policy = Callable[[Floats], Floats]
+# One call that acts for some leaves: observations (N, O), and which of them acts on each (N,).
+_Group = Callable[[Floats, Ints], Floats]
 
 
 class Constituents:
-    """Named policies for one task."""
+    """Named policies for one task.
 
-    def __init__(self, task: TaskSpec, policies: Mapping[str, Policy]) -> None:
+    A constituent can be an ensemble itself. The policies that are not are the leaves, numbered
+    depth first: so with no ensemble among them, a constituent's leaf is its own index.
+    """
+
+    def __init__(self, task: TaskSpec, policies: Mapping[str, Policy | Switcher]) -> None:
         self.task = task
         self.names = list(policies)
         self.policies = list(policies.values())
+        self._low, self._high = np.float32(task.action_low), np.float32(task.action_high)
+        self._output_sizes = output_sizes(task)
+        self._nested = {
+            choice: (policy, Constituents(policy.task, policy.policies))
+            for choice, policy in enumerate(self.policies)
+            if isinstance(policy, Switcher)
+        }
+        counts = [
+            self._nested[k][1].leaf_count if k in self._nested else 1 for k in range(len(self))
+        ]
+        self.leaf_count: int = sum(counts)
+        self._choice_of = np.repeat(np.arange(len(self)), counts)
+        self._first_leaf = np.cumsum(counts) - counts
+        self._form_groups()
 
     def __len__(self) -> int:
         return len(self.policies)
 
+    @functools.cached_property
+    def digest(self) -> str:
+        """A checksum of the names, order and contents of the policies."""
+        return hashlib.sha256(b"".join(map(fingerprint, self.names, self.policies))).hexdigest()
+
     def resolve(self, observations: Floats, steps: Ints, choices: Ints, leaves: Ints) -> Ints:
-        """The leaf that acts for each choice, given the leaves that acted a step ago, or NOBODY.
+        """The leaf that acts for each choice, given the leaves that acted a step ago, or NOBODY."""
+        resolved = self._first_leaf[choices]
+        for choice, (switcher, inner) in self._nested.items():
+            if (rows := choices == choice).any():
+                before = leaves[rows] - self._first_leaf[choice]
+                before[(before < 0) | (before >= inner.leaf_count)] = NOBODY  # it takes over now
+                resolved[rows] += inner._follow(switcher, observations[rows], steps[rows], before)
+        return resolved
 
-        A leaf is a policy that is not itself an ensemble.
-        """
-        return choices
-
-    def act(self, observations: Floats, choices: Ints) -> Floats:
-        """For each observation, the action of the leaf chosen for it."""
+    def act(self, observations: Floats, leaves: Ints) -> Floats:
+        """For each observation, the action of the leaf chosen for it, within the task's bounds."""
+        groups = self._group_of[leaves]
+        present = np.bincount(groups).nonzero()[0]
         actions = np.empty((len(observations), self.task.action_size), np.float32)
-        for choice in np.flatnonzero(np.bincount(choices)):
-            rows = choices == choice
-            actions[rows] = self.policies[choice](observations[rows])
-        return actions
+        for group in present:
+            rows = slice(None) if len(present) == 1 else (groups == group).nonzero()[0]
+            actions[rows] = self._ask(self._groups[group], observations[rows], leaves[rows])
+        self._check(actions, observations, leaves)
+        return np.minimum(np.maximum(actions, self._low), self._high)
+
+    def _form_groups(self) -> None:
+        """Networks of one shape make a group, and every other constituent is one alone."""
+        alike = defaultdict(list)
+        for choice, policy in enumerate(self.policies):
+            alike[policy.shape if isinstance(policy, Network) else choice].append(choice)
+        self._groups = [self._as_group(choices) for choices in alike.values()]
+        self._group_of, self._place_in_group = np.empty((2, self.leaf_count), int)
+        for group, choices in enumerate(alike.values()):
+            leaves = np.flatnonzero(np.isin(self._choice_of, choices))
+            self._group_of[leaves], self._place_in_group[leaves] = group, range(len(leaves))
+
+    def _as_group(self, choices: list[int]) -> _Group:
+        policy = self.policies[choices[0]]
+        if isinstance(policy, Switcher):
+            return self._nested[choices[0]][1].act
+        if isinstance(policy, Network):
+            return Stack([cast(Network, self.policies[choice]) for choice in choices])
+        return functools.partial(_alone, policy)
+
+    def _follow(self, switcher: Switcher, observations: Floats, steps: Ints, leaves: Ints) -> Ints:
+        """The leaves that the ensemble of these constituents picks."""
+        incumbents = np.where(leaves == NOBODY, NOBODY, self._choice_of[leaves])
+        values = np.zeros((len(steps), len(self)), np.float32)
+        if ((incumbents == NOBODY) | (steps % switcher.rule.hold == 0)).any():  # else all stay
+            values = switcher.networks.values(
+                observations, np.minimum(steps, self.task.horizon - 1)
+            )
+        choices = switcher.rule.choose(values, steps, incumbents)
+        return self.resolve(observations, steps, choices, leaves)
+
+    def _ask(self, group: _Group, observations: Floats, leaves: Ints) -> Floats:
+        """A group's actions (N, A), unclipped."""
+        try:
+            return self._as_actions(group(observations, self._place_in_group[leaves]), len(leaves))
+        except Exception as error:  # a user's function can raise anything
+            raise blame(self.names[self._choice_of[leaves[0]]], error) from error
+
+    def _as_actions(self, outputs: Floats, count: int) -> Floats:
+        outputs = outputs[:, None] if outputs.shape == (count,) else outputs
+        if outputs.ndim != 2 or len(outputs) != count or outputs.shape[1] not in self._output_sizes:
+            raise InputError(
+                f"it returned the shape {outputs.shape[1:]}, "
+                f"but {self.task.name} has {describe_actions(self.task)}"
+            )
+        if outputs.shape[1] == self.task.action_size:
+            return outputs
+        best = self._low + outputs.argmax(axis=1, keepdims=True)
+        return np.where(np.isfinite(outputs.max(axis=1, keepdims=True)), best, np.nan)
+
+    def _check(self, actions: Floats, observations: Floats, leaves: Ints) -> None:
+        valid = np.isfinite(actions)
+        if self.task.discrete:  # clipping or rounding would give an action that nobody chose
+            valid &= actions == np.clip(actions.round(), self._low, self._high)
+        if valid.all():
+            return
+        # A simulation that has broken down is no fault of the policy's.
+        for row in np.flatnonzero(~valid.all(axis=1) & np.isfinite(observations).all(axis=1)):
+            cause = "NaN or infinity"
+            if np.isfinite(actions[row]).all():
+                cause = (
+                    f"{actions[row, 0]:g}, but {self.task.name} has {describe_actions(self.task)}"
+                )
+            raise blame(
+                self.names[self._choice_of[leaves[row]]], InputError(f"it returned {cause}")
+            )
 
 
 def load_constituents(
-    task: TaskSpec, sources: Sequence[str] = (), allow_imports: bool = False
+    task: TaskSpec, sources: Sequence[Source] = (), allow_imports: bool = False
 ) -> Constituents:
-    """Policies from skill names and checkpoint paths. With no sources, every built-in skill."""
-    sources = sources or list(SKILLS)
-    policies: dict[str, Policy] = {}
-    for source in sources:
-        name = _short_name(source, sources)
+    """Policies from skill names, files, bundles and `module:callable`s, or else every skill.
+
+    A callable among the sources is imported. One that a bundle names needs `allow_imports`.
+    """
+    sources = sources or SKILLS
+    if len(sources) > MAX_POLICIES:
+        raise InputError(f"there are {len(sources):,} policies, and the limit is {MAX_POLICIES}")
+    policies = {}
+    for name, source in zip(short_names(sources), sources, strict=True):
         if name in policies:
             raise InputError(f"the policy '{source}' is given twice")
-        policies[name] = _load_policy(task, source)
+        policies[name] = load_policy(task, source, allow_imports)
     return Constituents(task, policies)
 
 
-def _load_policy(task: TaskSpec, source: str) -> Policy:
-    if source in SKILLS:
-        return Skill(source, task)
-    path = Path(source).expanduser()
-    if not path.is_file():
-        raise InputError(
-            f"the policy '{source}' is neither a file nor a built-in skill ({', '.join(SKILLS)})"
-        )
-    return load_checkpoint(path, task)
-
-
-def _short_name(source: str, sources: Sequence[str]) -> str:
-    """The file's name, or the path as given where two files share a name."""
-    stem = Path(source).stem
-    return stem if [Path(other).stem for other in sources].count(stem) == 1 else source
+def _alone(policy: Policy, observations: Floats, _: Ints) -> Floats:
+    return np.asarray(policy(observations))

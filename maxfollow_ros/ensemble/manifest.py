@@ -13,14 +13,24 @@ from maxfollow_ros.files import Schema, parse_yaml, validate
 from maxfollow_ros.task_spec import TaskSpec
 
 FORMAT_VERSION = 1
+MAX_POLICIES = 256
 MANIFEST, WEIGHTS = "bundle.yaml", "weights-{}.safetensors"
 
 
 class Member(Schema):
-    """A constituent: a built-in skill of that name, or a network in the weights file."""
+    """A constituent. A built-in skill is only a name, and the rest are in the weights file."""
 
     name: str
-    kind: Literal["skill", "network"]
+    kind: Literal["skill", "network", "graph", "onnx", "python", "bundle"]
+    # A network's. Without them, it is linear layers that are each followed by tanh.
+    layers: tuple[str, ...] | None = Field(None, exclude_if=lambda value: value is None)
+    ensemble: "Switching | None" = Field(None, exclude_if=lambda value: value is None)  # a bundle's
+
+    @model_validator(mode="after")
+    def _check_ensemble(self) -> "Member":
+        if (self.kind == "bundle") != (self.ensemble is not None):
+            raise ValueError("the kind 'bundle' has an ensemble, and no other kind does")
+        return self
 
 
 class Widths(Schema):
@@ -41,14 +51,27 @@ class Provenance(Schema):
     package_version: str = __version__
 
 
-class Manifest(Schema):
+class Switching(Schema):
+    """An ensemble, without its tensors."""
+
+    task: TaskSpec
+    constituents: tuple[Member, ...] = Field(min_length=1, max_length=MAX_POLICIES)
+    rule: SwitchingRule
+    widths: Widths
+
+    @model_validator(mode="after")
+    def _check_constituents(self) -> "Switching":
+        if (self.rule.only or 0) >= len(self.constituents):
+            raise ValueError("rule.only is past the last constituent")
+        if len({member.name for member in self.constituents}) < len(self.constituents):
+            raise ValueError("two constituents have one name")
+        return self
+
+
+class Manifest(Switching):
     """The contents of `bundle.yaml`."""
 
     format_version: int = FORMAT_VERSION
-    task: TaskSpec
-    constituents: tuple[Member, ...] = Field(min_length=1)
-    rule: SwitchingRule
-    widths: Widths
     weights_sha256: str = Field(pattern="^[0-9a-f]{64}$")
     training: Provenance
 
@@ -56,14 +79,6 @@ class Manifest(Schema):
     def weights(self) -> str:
         """The weights file, named for its contents so that saving overwrites none in use."""
         return WEIGHTS.format(self.weights_sha256[:8])
-
-    @model_validator(mode="after")
-    def _check_constituents(self) -> "Manifest":
-        if (self.rule.only or 0) >= len(self.constituents):
-            raise ValueError("rule.only is past the last constituent")
-        if len({member.name for member in self.constituents}) < len(self.constituents):
-            raise ValueError("two constituents have one name")
-        return self
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -1,0 +1,1 @@
+"""Where constituents come from: a file a format. `sources` tells them apart."""
