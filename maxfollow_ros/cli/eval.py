@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> None:
     if flags.as_json:
         print(findings.scores.model_dump_json(), flush=True)
     else:
-        print_scores(findings.scores, findings.bundle.ensemble.constituents.task.name)
+        print_scores(findings.scores, findings.bundle.ensemble.constituents.task)
     if flags.report:
         page = flags.report_file or flags.bundle / jobs.EVALUATION_REPORT
         jobs.write_report(findings, page)

@@ -35,18 +35,18 @@ def main(arguments: list[str]) -> None:
             bar.set_postfix_str(f"{left}, {progress.latest or 'not scored yet'}", refresh=False)
             bar.update(progress.steps_spent - bar.n)
 
-        training = jobs.train(flags, show).training
+        ensemble, training = jobs.train(flags, show)
         bar.total = bar.n
         bar.set_postfix_str("", refresh=False)
     if flags.as_json:
         print(training.model_dump_json())
         return
-    print_scores(training.validation, "Validation, on reference physics")
+    print_scores(training.validation, ensemble.constituents.task)
     if training.unstable_paths:
         print(f"{training.unstable_paths} rollouts went unstable, and were left out.")
     if flags.report:
         print(f"The report is {flags.out / jobs.TRAINING_REPORT}.")
-    print(f"Saved {flags.out}. `maxfollow eval` scores it on fresh episodes.")
+    print(f"Saved {flags.out}. These episodes selected it; `maxfollow eval` runs fresh ones.")
 
 
 def _configured(arguments: list[str]) -> dict[str, Any]:

@@ -55,8 +55,6 @@ class Constituents:
         self._first_leaf = np.cumsum(counts) - counts
         self._form_groups()
 
-    digest = "TEMP"
-
     def __len__(self) -> int:
         return len(self.policies)
 

@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import Schema
+from maxfollow_ros.task_spec import TaskSpec
 
 
 class Score(Schema):
@@ -68,3 +69,8 @@ class Scores(Schema):
 
     ensemble: Score
     constituents: dict[str, Score]
+
+    def has_success(self, task: TaskSpec) -> bool:
+        """Whether the task is known to define success. Most Gymnasium tasks do not."""
+        scores = (self.ensemble, *self.constituents.values())
+        return bool(task.cell) or any(score.success for score in scores)

@@ -48,7 +48,8 @@ class Budget:
         """Count steps that have been simulated."""
         self.spent += steps
         now, done = time.monotonic(), self._work(self.spent)
-        began, done_before = self._began = self._began or (now, done)
+        began, done_before = self._began or (now, done)
+        self._began = (began, done_before) if steps else self._began  # start-up does not count
         pace = (now - began) / max(done - done_before, 1)
         self._report(Progress(self.spent, pace * (self._work(self._total) - done), self.latest))
 

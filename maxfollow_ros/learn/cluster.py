@@ -12,6 +12,7 @@ import numpy as np
 import ray
 import torch
 from ray import cloudpickle
+from ray._private import ray_constants
 
 from maxfollow_ros.ensemble.constituents import Constituents
 from maxfollow_ros.ensemble.values import ValueNetworks
@@ -28,15 +29,16 @@ def connected(address: str) -> Iterator[None]:
     if ray.is_initialized():  # the caller's own connection
         yield
         return
-    options: dict[str, Any] = {}
     if address == "local":
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        options = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+        # Ray's only switch for this, which it read on import. It would else listen on the network.
+        os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0"
+        ray_constants.ENABLE_RAY_CLUSTER = False
     try:
         if address not in ("local", "auto"):  # Ray itself would keep trying for minutes
             host, _, port = address.removeprefix("ray://").rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
     except (OSError, OverflowError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(f"cannot reach Ray at '{address}' (HOST:PORT): {error}") from error
     try:
@@ -57,10 +59,13 @@ class ClusterRollouts(Rollouts):
         super().__init__(make_simulator(), constituents, hold)
         ray.util.register_serializer(ValueNetworks, serializer=_pack, deserializer=_unpack)
         self._recipe = ray.put(cloudpickle.dumps((make_simulator, constituents, hold)))
+        self._shares = 1
 
     def share(self, batch: Batch, choose: Chooser) -> list[Walked]:
         """Walk a batch, with a share for each of the cluster's cores."""
-        parts = batch.split(max(int(ray.cluster_resources().get("CPU", 0)), 1)) or [batch]
+        # The shares decide the random draws, so losing a node must not change them.
+        self._shares = max(self._shares, int(ray.cluster_resources().get("CPU", 0)))
+        parts = batch.split(self._shares) or [batch]
         if batch.rng:
             seeds = batch.rng.integers(2**63, size=len(parts))
             generators = map(np.random.default_rng, seeds)

@@ -33,8 +33,7 @@ class Findings:
     @property
     def has_success(self) -> bool:
         """Whether the task is known to define success."""
-        scores = [self.scores.ensemble, *filter(None, self.alone)]
-        return bool(self.bundle.ensemble.constituents.task.cell) or any(s.success for s in scores)
+        return self.scores.has_success(self.bundle.ensemble.constituents.task)
 
     def leads(self) -> Floats:
         """In what share of the episodes each constituent leads at each choice: (K, choices)."""

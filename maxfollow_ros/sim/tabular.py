@@ -31,7 +31,15 @@ class TabularMdp:
         rng: np.random.Generator,
     ) -> None:
         self.transitions, self.rewards, self.start, self._rng = transitions, rewards, start, rng
-        self.spec = TaskSpec(name="tabular", observation_size=1, action_size=1, horizon=horizon)
+        self.spec = TaskSpec(
+            name="tabular",
+            observation_size=1,
+            action_size=1,
+            horizon=horizon,
+            action_low=(0,),
+            action_high=(rewards.shape[1] - 1,),
+            discrete=True,
+        )
 
     def reset(self, seeds: Iterable[int]) -> Floats:
         """A first state for each seed."""
