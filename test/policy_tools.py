@@ -1,6 +1,7 @@
 """What the tests of policy formats share."""
 
 import numpy as np
+import torch
 
 from maxfollow_ros.ensemble.bundle import Bundle, load_bundle, save_bundle
 from maxfollow_ros.ensemble.constituents import load_constituents
@@ -10,6 +11,20 @@ from maxfollow_ros.ensemble.switching import SwitchingRule
 from maxfollow_ros.ensemble.values import ValueNetworks
 from maxfollow_ros.files import SHARE
 from maxfollow_ros.task_spec import TaskSpec
+
+EXPORTERS = {
+    "trace": lambda module, given, path: torch.jit.trace(module, given, check_trace=False).save(
+        path
+    ),
+    "script": lambda module, given, path: torch.jit.script(module).save(path),
+    "export": lambda module, given, path: torch.export.save(
+        torch.export.export(module, given), path
+    ),
+    "onnx": lambda module, given, path: torch.onnx.export(module, given, path, dynamo=False),
+    "onnx-dynamo": lambda module, given, path: torch.onnx.export(
+        module, given, path, verbose=False
+    ),
+}
 
 
 def make_task(inputs=5, outputs=2, bound=1):

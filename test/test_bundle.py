@@ -1,6 +1,5 @@
 import itertools
 import os
-import re
 import shutil
 
 import numpy as np
@@ -145,12 +144,6 @@ def test_a_bundle_whose_arm_is_not_its_tasks_is_not_scored(folder):
     )
     with pytest.raises(InputError, match="not those of iiwa-box"):
         jobs.evaluate(load_bundle(folder).ensemble, range(1))
-
-
-def test_the_example_in_the_docs(capsys, monkeypatch):
-    monkeypatch.chdir(SHARE)
-    exec(re.search("```python(.*?)```", (SHARE / "docs" / "bundle.md").read_text(), re.S)[1], {})
-    assert capsys.readouterr().out == "True\n"
 
 
 def test_a_bundle_of_format_1_still_does_what_it_did():

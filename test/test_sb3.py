@@ -13,7 +13,15 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from policy_tools import act, actions_of, discrete_task, make_task, observations, through_a_bundle
+from policy_tools import (
+    EXPORTERS,
+    act,
+    actions_of,
+    discrete_task,
+    make_task,
+    observations,
+    through_a_bundle,
+)
 from sb3_contrib import TQC, TRPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.torch_layers import FlattenExtractor
@@ -24,6 +32,7 @@ from maxfollow_ros.errors import InputError
 
 AGENTS = os.environ.get("MAXFOLLOW_SB3_AGENTS")
 LOPSIDED = gymnasium.spaces.Box(np.float32([-0.5, 1]), np.float32([2, 3]))
+SYMMETRIC = gymnasium.spaces.Box(-1, 1, (2,))
 CHOICES = gymnasium.spaces.Discrete(3)
 TASK = make_task(bound=9)
 
@@ -85,6 +94,31 @@ def test_an_agent_acts_as_in_its_library(tmp_path, algorithm, actions, use_sde, 
     assert (act(through_a_bundle(constituents, tmp_path / "out"), observations()) == ours).all()
 
 
+class Deterministic(torch.nn.Module):
+    def __init__(self, policy):
+        super().__init__()
+        self.policy = policy
+
+    def forward(self, seen):
+        return self.policy(seen, deterministic=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("how", ["trace", "export", "onnx"])
+@pytest.mark.parametrize(
+    ("algorithm", "actions"), [(PPO, SYMMETRIC), (PPO, CHOICES), (SAC, SYMMETRIC)]
+)
+def test_an_exported_agent_acts_as_in_its_library(tmp_path, monkeypatch, how, algorithm, actions):
+    # torch.export cannot follow the checks that distributions make of their arguments.
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", False)
+    model = algorithm("MlpPolicy", Noise(actions), seed=0, device="cpu")
+    save(model, tmp_path / "model.zip")
+    EXPORTERS[how](Deterministic(model.policy).eval(), (torch.zeros(1, 5),), str(tmp_path / "p"))
+    expected = model.predict(observations(), deterministic=True)[0].reshape(100, -1)
+    task = discrete_task() if actions is CHOICES else make_task()
+    assert actions_of(tmp_path / "p", task) == pytest.approx(expected, abs=1e-5)
+
+
 def trained(env):
     return A2C("MlpPolicy", env, seed=0, device="cpu").learn(5)
 
@@ -106,6 +140,16 @@ def test_statistics_are_required_and_found_where_tools_put_them(tmp_path, archiv
     env.save(tmp_path / statistics)
     expected = model.predict(env.normalize_obs(observations()), deterministic=True)[0]
     assert actions_of(path, TASK) == pytest.approx(expected, abs=1e-5)
+
+
+def test_an_off_policy_agent_needs_statistics_only_if_it_shows_that_it_had_them(tmp_path):
+    env = Noise()
+    env.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (5,), np.float64)  # as MuJoCo's
+    for name, given in [("plain", env), ("scaled", VecNormalize(DummyVecEnv([lambda: env])))]:
+        SAC("MlpPolicy", given, buffer_size=9, device="cpu").learn(5).save(tmp_path / name)
+    assert len(load_constituents(TASK, [tmp_path / "plain.zip"])) == 1
+    with pytest.raises(InputError, match="statistics are missing"):
+        load_constituents(TASK, [tmp_path / "scaled.zip"])
 
 
 def test_another_agents_statistics_are_not_applied(tmp_path):

@@ -13,7 +13,13 @@ from maxfollow_ros.ensemble.constituents import Constituents
 from maxfollow_ros.ensemble.ensemble import Ensemble
 from maxfollow_ros.ensemble.manifest import FORMAT_VERSION, MANIFEST, WEIGHTS, Manifest, Provenance
 from maxfollow_ros.ensemble.policies.policy import Switcher
-from maxfollow_ros.ensemble.policies.stored import read_bundle, serialise, store_switcher
+from maxfollow_ros.ensemble.policies.reading import check_size
+from maxfollow_ros.ensemble.policies.stored import (
+    MAX_WEIGHTS_BYTES,
+    read_bundle,
+    serialise,
+    store_switcher,
+)
 from maxfollow_ros.ensemble.values import resolve_device
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import write_whole
@@ -84,5 +90,6 @@ def _serialise(bundle: Bundle) -> tuple[Manifest, bytes]:
         Switcher(constituents.task, policies, ensemble.networks, ensemble.rule)
     )
     weights = serialise(tensors)
+    check_size(len(weights), "the weights file", MAX_WEIGHTS_BYTES)
     checksum = hashlib.sha256(weights).hexdigest()
     return Manifest(**dict(described), weights_sha256=checksum, training=bundle.training), weights

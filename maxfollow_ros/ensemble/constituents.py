@@ -40,7 +40,7 @@ class Constituents:
         self.task = task
         self.names = list(policies)
         self.policies = list(policies.values())
-        self._low, self._high = np.float32(task.action_low), np.float32(task.action_high)
+        self._low, self._high = np.array(task.action_low, "f4"), np.array(task.action_high, "f4")
         self._output_sizes = output_sizes(task)
         self._nested = {
             choice: (policy, Constituents(policy.task, policy.policies))

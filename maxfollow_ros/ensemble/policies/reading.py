@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import warnings
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,8 @@ def load_weights(contents: bytes) -> Any:
     """What `torch.save` wrote, if that is only tensors and plain data."""
     unzip(contents)  # for the limit
     try:
-        return torch.load(io.BytesIO(contents), map_location="cpu", weights_only=True)
+        with warnings.catch_warnings(action="ignore"):  # about pickles that it goes on to refuse
+            return torch.load(io.BytesIO(contents), map_location="cpu", weights_only=True)
     except Exception as error:  # torch raises a dozen kinds for a bad file
         raise InputError(
             "it is damaged, or is a pickle of Python objects, which could run code. "

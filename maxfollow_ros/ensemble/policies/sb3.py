@@ -146,19 +146,30 @@ def _check_spaces(agent: _Agent, task: TaskSpec) -> None:
 
 def _normalisation(agent: _Agent, path: Path) -> list[Layer]:
     """What `VecNormalize` did to observations."""
-    # Training keeps a raw observation only under VecNormalize, or for a replay buffer.
-    kept_raw = agent.data.get("_last_original_obs") is not None
-    if agent.data.get("_last_obs") is not None and not kept_raw:
+    used = _used_statistics(agent)
+    if used is False:
         return []  # so any statistics in the folder are another agent's
-    found = next(filter(Path.is_file, _places_for_statistics(path)), None)
-    if found:
+    if found := next(filter(Path.is_file, _places_for_statistics(path)), None):
         return _read_statistics(found)
-    if kept_raw and "buffer_size" not in agent.data:
+    if used:
         raise InputError(
             "it was trained under VecNormalize, and the statistics are missing: "
             f"put them beside it as vecnormalize.pkl or {path.stem}_vecnormalize.pkl"
         )
     return []
+
+
+def _used_statistics(agent: _Agent) -> bool | None:
+    """Whether training ran under `VecNormalize`, or None where the archive does not show it."""
+    last = ("_last_original_obs", "_last_obs")
+    has_raw, has_seen = (agent.data.get(name) is not None for name in last)
+    if not has_raw:
+        return False if has_seen else None
+    if "buffer_size" not in agent.data:
+        return True
+    # With a replay buffer the raw one is always kept, but only normalising changes its type.
+    types = {numbers(agent.pickled(name)).dtype for name in last if has_seen}
+    return True if len(types) == 2 else None
 
 
 def _places_for_statistics(path: Path) -> list[Path]:

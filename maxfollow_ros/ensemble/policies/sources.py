@@ -6,11 +6,16 @@ from pathlib import Path
 
 from maxfollow_ros.ensemble.network import Network
 from maxfollow_ros.ensemble.policies.composuite import read_checkpoint
+from maxfollow_ros.ensemble.policies.exported import read_exported
+from maxfollow_ros.ensemble.policies.extraction import simplest
+from maxfollow_ros.ensemble.policies.graph import Graph
 from maxfollow_ros.ensemble.policies.imported import REFERENCE, Imported
+from maxfollow_ros.ensemble.policies.onnx_model import OnnxModel, read_onnx
 from maxfollow_ros.ensemble.policies.policy import Policy, Switcher, check_sizes, naming
 from maxfollow_ros.ensemble.policies.reading import read_file, unzip
 from maxfollow_ros.ensemble.policies.sb3 import read_archive
 from maxfollow_ros.ensemble.policies.stored import check_fit, read_bundle
+from maxfollow_ros.ensemble.policies.torchscript import read_torchscript
 from maxfollow_ros.ensemble.skills import SKILLS, Skill
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.task_spec import TaskSpec
@@ -44,21 +49,34 @@ def load_policy(task: TaskSpec, source: Source, allow_imports: bool = False) -> 
 
 def short_names(sources: Sequence[Source]) -> list[str]:
     """A file's stem, or where several share one, as much of its path as tells them apart."""
-    paths = [Path(os.path.abspath(Path(source).expanduser())) for source in sources]  # noqa: PTH100
-    stems = [path.stem if path.is_file() else path.name for path in paths]
-    names = []
-    for path, stem in zip(paths, stems, strict=True):
-        alike = [other.parent for other, same in zip(paths, stems, strict=True) if same == stem]
-        names.append(stem if len(alike) == 1 else str(path.relative_to(os.path.commonpath(alike))))
-    return names
+    paths = {
+        source: Path(os.path.abspath(Path(source).expanduser()))  # noqa: PTH100
+        for source in sources
+        if source not in SKILLS
+    }
+    stems = {source: path.stem if path.is_file() else path.name for source, path in paths.items()}
+
+    def name(source: Source) -> str:
+        alike = [paths[other].parent for other in paths if stems[other] == stems[source]]
+        if len(alike) == 1 and stems[source] not in SKILLS:
+            return stems[source]
+        return str(paths[source].relative_to(os.path.commonpath(alike)))
+
+    return [name(source) if source in paths else str(source) for source in sources]
 
 
-def _read_policy(path: Path, task: TaskSpec) -> Network:
+def _read_policy(path: Path, task: TaskSpec) -> Network | Graph | OnnxModel:
     contents = read_file(path)
     members = unzip(contents)
     inside = {name.partition("/")[2]: data for name, data in members.items()}  # torch's one folder
     if members.keys() & {"policy.pth", "_stable_baselines3_version"}:
         return read_archive(members, path, task)
+    if "archive_format" in inside or "serialized_exported_program.json" in members:
+        return simplest(read_exported(inside))
+    if "constants.pkl" in inside:
+        return simplest(read_torchscript(inside, task))
+    if contents.startswith(_ONNX):
+        return simplest(read_onnx(contents, path.parent))
     if "data.pkl" in inside or contents.startswith(_PICKLE):
         return read_checkpoint(contents, task)
     raise InputError(

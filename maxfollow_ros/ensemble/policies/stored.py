@@ -1,6 +1,7 @@
 """Policies as a bundle keeps them: a `Member` in the manifest, and tensors in the weights file."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +10,9 @@ import torch
 
 from maxfollow_ros.ensemble.manifest import MANIFEST, Manifest, Member, Switching, read_manifest
 from maxfollow_ros.ensemble.network import Layer, Network, sequential
+from maxfollow_ros.ensemble.policies.graph import Graph, Step
 from maxfollow_ros.ensemble.policies.imported import Imported
+from maxfollow_ros.ensemble.policies.onnx_model import OnnxModel
 from maxfollow_ros.ensemble.policies.policy import (
     Policy,
     Switcher,
@@ -82,11 +85,13 @@ def fingerprint(name: str, policy: Policy | Switcher) -> bytes:
     """A checksum of what a policy does. That of a bare function covers only its name."""
     if isinstance(policy, Imported):
         contents = policy.checksum.encode()
-    elif isinstance(policy, Skill | Network | Switcher):
+    elif isinstance(policy, Skill | Network | Graph | OnnxModel | Switcher):
         member, tensors = _store(name, policy)
         contents = member.model_dump_json().encode() + serialise(tensors)
     else:
         contents = b""
+    if isinstance(policy, Switcher):  # of whose callables only the names are stored
+        contents += b"".join(fingerprint(*inner) for inner in policy.policies.items())
     return hashlib.sha256(name.encode() + contents).digest()
 
 
@@ -100,6 +105,12 @@ def _store(name: str, policy: Policy | Switcher) -> tuple[Member, Tensors]:
                 for index, layer in enumerate(layers)
                 for key, array in layer.arrays.items()
             }
+        case Graph():
+            program = json.dumps([policy.steps, policy.result, policy.inputs]).encode()
+            constants = {f"constants.{slot}": tensor for slot, tensor in policy.constants.items()}
+            return Member(name=name, kind="graph"), constants | {"program": _as_tensor(program)}
+        case OnnxModel():
+            return Member(name=name, kind="onnx"), {"model": _as_tensor(policy.contents)}
         case Imported():
             return Member(name=name, kind="python"), {
                 "reference": _as_tensor(policy.reference.encode())
@@ -138,8 +149,8 @@ def _restore(
     if member.kind == "skill":
         return Skill(member.name, task)
     if member.kind == "python":
-        return _import(tensors["reference"].numpy().tobytes().decode(), allow_imports)
-    policy = _restore_network(member, tensors)
+        return _import(_as_bytes(tensors["reference"]).decode(), allow_imports)
+    policy = _restore_program(member, tensors)
     check_sizes(task, policy.inputs, policy.outputs)
     return policy
 
@@ -153,7 +164,13 @@ def _import(reference: str, allowed: bool) -> Imported:
     return Imported(reference)
 
 
-def _restore_network(member: Member, tensors: Tensors) -> Network:
+def _restore_program(member: Member, tensors: Tensors) -> Network | Graph | OnnxModel:
+    if member.kind == "onnx":
+        return OnnxModel(_as_bytes(tensors["model"]))
+    if member.kind == "graph":
+        steps, result, inputs = json.loads(_as_bytes(tensors["program"]))
+        constants = {int(slot): tensor for slot, tensor in _under("constants.", tensors).items()}
+        return Graph((Step(*step) for step in steps), constants, result, inputs)
     if member.layers is None:
         return Network(
             sequential({key: t.float().numpy() for key, t in tensors.items()}, "", "tanh")
@@ -170,6 +187,10 @@ def _names(names: list[str]) -> torch.Tensor:
 
 def _as_tensor(contents: bytes) -> torch.Tensor:
     return torch.frombuffer(bytearray(contents), dtype=torch.uint8)
+
+
+def _as_bytes(tensor: torch.Tensor) -> bytes:
+    return tensor.numpy().tobytes()
 
 
 def _under(prefix: str, tensors: Mapping[str, torch.Tensor]) -> Tensors:
