@@ -256,6 +256,17 @@ def test_torchscript_touches_no_file(export, tmp_path, kind):
     assert touched.exists()  # so the trap is a real one
 
 
+def test_a_default_argument_in_torchscript_touches_no_file(export, tmp_path):
+    path, touched = export("trace", nn.Linear(5, 2)), tmp_path / "touched"
+    trap = f'input: Tensor, _: Tensor=torch.from_file("{touched}", True, 2))'.encode()
+    rewrite(path, lambda _, contents: contents.replace(b"input: Tensor)", trap))
+    with pytest.raises(InputError, match="from_file, which could run code as it loads"):
+        load_constituents(TASK, [path])
+    assert not touched.exists()
+    torch.jit.load(path)
+    assert touched.exists()
+
+
 def test_torch_export_runs_neither_pickles_nor_guards(export, tmp_path):
     class Trap:
         def __reduce__(self):

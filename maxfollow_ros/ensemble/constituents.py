@@ -108,9 +108,8 @@ class Constituents:
         incumbents = np.where(leaves == NOBODY, NOBODY, self._choice_of[leaves])
         values = np.zeros((len(steps), len(self)), np.float32)
         if ((incumbents == NOBODY) | (steps % switcher.rule.hold == 0)).any():  # else all stay
-            values = switcher.networks.values(
-                observations, np.minimum(steps, self.task.horizon - 1)
-            )
+            known = np.minimum(steps, self.task.horizon - 1)  # its own episodes may be shorter
+            values = switcher.networks.values(observations, known)
         choices = switcher.rule.choose(values, steps, incumbents)
         return self.resolve(observations, steps, choices, leaves)
 

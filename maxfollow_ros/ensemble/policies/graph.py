@@ -18,68 +18,20 @@ REARRANGING = {
     *("reshape", "squeeze", "to", "_to_copy", "type_as", "unsqueeze", "view", "broadcast_tensors"),
 }
 SIZES = {"dim", "numel", "size", "sym_size"}
-# All that a file may run. None is random, or touches anything but its arguments.
-_OPERATORS = (
-    REARRANGING
-    | SIZES
-    | {
-        *(
-            "abs",
-            "add",
-            "atan2",
-            "ceil",
-            "cos",
-            "div",
-            "erf",
-            "exp",
-            "floor",
-            "log",
-            "log1p",
-            "mul",
-        ),
-        *("neg", "pow", "reciprocal", "remainder", "round", "rsqrt", "rsub", "sign", "sin", "sqrt"),
-        *("square", "sub", "clamp", "clamp_max", "clamp_min", "clip", "nan_to_num", "masked_fill"),
-        *("eq", "ge", "gt", "le", "lt", "ne", "where", "max", "maximum", "min", "minimum"),
-        *(
-            "elu",
-            "gelu",
-            "hardtanh",
-            "leaky_relu",
-            "mish",
-            "prelu",
-            "relu",
-            "relu6",
-            "selu",
-            "sigmoid",
-        ),
-        *(
-            "silu",
-            "softplus",
-            "softsign",
-            "tanh",
-            "log_softmax",
-            "softmax",
-            "batch_norm",
-            "layer_norm",
-        ),
-        *(
-            "addmm",
-            "bmm",
-            "conv1d",
-            "einsum",
-            "linear",
-            "matmul",
-            "mm",
-            "rms_norm",
-            "argmax",
-            "argmin",
-        ),
-        *("amax", "amin", "linalg_vector_norm", "logsumexp", "mean", "norm", "std", "sum", "var"),
-        *("cat", "chunk", "expand_as", "gather", "index", "index_select", "narrow", "permute"),
-        *("repeat", "select", "slice", "split", "split_with_sizes", "stack", "t", "transpose"),
-        *("unbind", "arange", "full", "full_like", "ones", "ones_like", "zeros", "zeros_like"),
-    }
-)
+_ARITHMETIC = """
+    abs add atan2 ceil cos div erf exp floor log log1p mul neg pow reciprocal remainder round rsqrt
+    rsub sign sin sqrt square sub
+    clamp clamp_max clamp_min clip eq ge gt le lt masked_fill maximum minimum nan_to_num ne where
+    elu gelu hardtanh leaky_relu log_softmax mish prelu relu relu6 selu sigmoid silu softmax
+    softplus tanh
+    addmm batch_norm bmm conv1d einsum layer_norm linear matmul mm rms_norm
+    amax amin argmax argmin linalg_vector_norm logsumexp max mean min norm std sum var
+    cat chunk expand_as gather index index_select narrow permute repeat select slice split
+    split_with_sizes stack t transpose unbind
+    arange full full_like ones ones_like zeros zeros_like
+"""
+# All that a file may run. None touches anything but its arguments, or is random outside training.
+_OPERATORS = {*REARRANGING, *SIZES, *_ARITHMETIC.split()}
 
 
 class Step(NamedTuple):

@@ -21,7 +21,7 @@ from maxfollow_ros.ensemble.policies.policy import (
     naming,
     output_sizes,
 )
-from maxfollow_ros.ensemble.policies.reading import read_file
+from maxfollow_ros.ensemble.policies.reading import as_arrays, read_file
 from maxfollow_ros.ensemble.skills import Skill
 from maxfollow_ros.ensemble.values import ValueNetworks
 from maxfollow_ros.errors import InputError
@@ -40,11 +40,10 @@ def read_bundle(folder: Path, allow_imports: bool) -> tuple[Switcher, Manifest]:
     if hashlib.sha256(contents).hexdigest() != manifest.weights_sha256:
         raise InputError(f"{path} is damaged: its checksum is not the one in {MANIFEST}")
     try:
-        return _restore_switcher(
-            manifest, safetensors.torch.load(contents), allow_imports
-        ), manifest
+        switcher = _restore_switcher(manifest, safetensors.torch.load(contents), allow_imports)
     except InputError as error:
         raise InputError(f"{folder}: {error}") from error
+    return switcher, manifest
 
 
 def check_fit(switcher: Switcher, task: TaskSpec) -> None:
@@ -59,9 +58,8 @@ def check_fit(switcher: Switcher, task: TaskSpec) -> None:
 
 def store_switcher(switcher: Switcher) -> tuple[Switching, Tensors]:
     """An ensemble's description and tensors."""
-    tensors = switcher.networks.state_dict(prefix="values.") | {
-        "names": _names(list(switcher.policies))
-    }
+    tensors = switcher.networks.state_dict(prefix="values.")
+    tensors["names"] = _names(list(switcher.policies))
     members = []
     for index, (name, policy) in enumerate(switcher.policies.items()):
         member, own = _store(name, policy)
@@ -100,11 +98,13 @@ def _store(name: str, policy: Policy | Switcher) -> tuple[Member, Tensors]:
         case Skill():
             return Member(name=policy.name, kind="skill"), {}
         case Network(layers=layers):
-            return Member(name=name, kind="network", layers=tuple(kind for kind, _ in layers)), {
+            tensors = {
                 f"{index}.{key}": torch.tensor(array)
                 for index, layer in enumerate(layers)
                 for key, array in layer.arrays.items()
             }
+            kinds = tuple(layer.kind for layer in layers)
+            return Member(name=name, kind="network", layers=kinds), tensors
         case Graph():
             program = json.dumps([policy.steps, policy.result, policy.inputs]).encode()
             constants = {f"constants.{slot}": tensor for slot, tensor in policy.constants.items()}
@@ -112,9 +112,8 @@ def _store(name: str, policy: Policy | Switcher) -> tuple[Member, Tensors]:
         case OnnxModel():
             return Member(name=name, kind="onnx"), {"model": _as_tensor(policy.contents)}
         case Imported():
-            return Member(name=name, kind="python"), {
-                "reference": _as_tensor(policy.reference.encode())
-            }
+            reference = _as_tensor(policy.reference.encode())
+            return Member(name=name, kind="python"), {"reference": reference}
         case Switcher():
             described, tensors = store_switcher(policy)
             return Member(name=name, kind="bundle", ensemble=described), tensors
@@ -172,9 +171,7 @@ def _restore_program(member: Member, tensors: Tensors) -> Network | Graph | Onnx
         constants = {int(slot): tensor for slot, tensor in _under("constants.", tensors).items()}
         return Graph((Step(*step) for step in steps), constants, result, inputs)
     if member.layers is None:
-        return Network(
-            sequential({key: t.float().numpy() for key, t in tensors.items()}, "", "tanh")
-        )
+        return Network(sequential(as_arrays(tensors), "", "tanh"))
     return Network(
         Layer(kind, {key: tensor.numpy() for key, tensor in _under(f"{index}.", tensors).items()})
         for index, kind in enumerate(member.layers)
