@@ -40,7 +40,7 @@ class Constituents:
         self.task = task
         self.names = list(policies)
         self.policies = list(policies.values())
-        self._low, self._high = np.float32(task.action_low), np.float32(task.action_high)
+        self._low, self._high = np.array(task.action_low, "f4"), np.array(task.action_high, "f4")
         self._output_sizes = output_sizes(task)
         self._nested = {
             choice: (policy, Constituents(policy.task, policy.policies))
@@ -108,9 +108,8 @@ class Constituents:
         incumbents = np.where(leaves == NOBODY, NOBODY, self._choice_of[leaves])
         values = np.zeros((len(steps), len(self)), np.float32)
         if ((incumbents == NOBODY) | (steps % switcher.rule.hold == 0)).any():  # else all stay
-            values = switcher.networks.values(
-                observations, np.minimum(steps, self.task.horizon - 1)
-            )
+            known = np.minimum(steps, self.task.horizon - 1)  # its own episodes may be shorter
+            values = switcher.networks.values(observations, known)
         choices = switcher.rule.choose(values, steps, incumbents)
         return self.resolve(observations, steps, choices, leaves)
 

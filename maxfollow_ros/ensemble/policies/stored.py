@@ -1,6 +1,7 @@
 """Policies as a bundle keeps them: a `Member` in the manifest, and tensors in the weights file."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,7 +10,9 @@ import torch
 
 from maxfollow_ros.ensemble.manifest import MANIFEST, Manifest, Member, Switching, read_manifest
 from maxfollow_ros.ensemble.network import Layer, Network, sequential
+from maxfollow_ros.ensemble.policies.graph import Graph, Step
 from maxfollow_ros.ensemble.policies.imported import Imported
+from maxfollow_ros.ensemble.policies.onnx_model import OnnxModel
 from maxfollow_ros.ensemble.policies.policy import (
     Policy,
     Switcher,
@@ -18,7 +21,7 @@ from maxfollow_ros.ensemble.policies.policy import (
     naming,
     output_sizes,
 )
-from maxfollow_ros.ensemble.policies.reading import read_file
+from maxfollow_ros.ensemble.policies.reading import as_arrays, read_file
 from maxfollow_ros.ensemble.skills import Skill
 from maxfollow_ros.ensemble.values import ValueNetworks
 from maxfollow_ros.errors import InputError
@@ -37,11 +40,10 @@ def read_bundle(folder: Path, allow_imports: bool) -> tuple[Switcher, Manifest]:
     if hashlib.sha256(contents).hexdigest() != manifest.weights_sha256:
         raise InputError(f"{path} is damaged: its checksum is not the one in {MANIFEST}")
     try:
-        return _restore_switcher(
-            manifest, safetensors.torch.load(contents), allow_imports
-        ), manifest
+        switcher = _restore_switcher(manifest, safetensors.torch.load(contents), allow_imports)
     except InputError as error:
         raise InputError(f"{folder}: {error}") from error
+    return switcher, manifest
 
 
 def check_fit(switcher: Switcher, task: TaskSpec) -> None:
@@ -56,9 +58,8 @@ def check_fit(switcher: Switcher, task: TaskSpec) -> None:
 
 def store_switcher(switcher: Switcher) -> tuple[Switching, Tensors]:
     """An ensemble's description and tensors."""
-    tensors = switcher.networks.state_dict(prefix="values.") | {
-        "names": _names(list(switcher.policies))
-    }
+    tensors = switcher.networks.state_dict(prefix="values.")
+    tensors["names"] = _names(list(switcher.policies))
     members = []
     for index, (name, policy) in enumerate(switcher.policies.items()):
         member, own = _store(name, policy)
@@ -82,11 +83,13 @@ def fingerprint(name: str, policy: Policy | Switcher) -> bytes:
     """A checksum of what a policy does. That of a bare function covers only its name."""
     if isinstance(policy, Imported):
         contents = policy.checksum.encode()
-    elif isinstance(policy, Skill | Network | Switcher):
+    elif isinstance(policy, Skill | Network | Graph | OnnxModel | Switcher):
         member, tensors = _store(name, policy)
         contents = member.model_dump_json().encode() + serialise(tensors)
     else:
         contents = b""
+    if isinstance(policy, Switcher):  # of whose callables only the names are stored
+        contents += b"".join(fingerprint(*inner) for inner in policy.policies.items())
     return hashlib.sha256(name.encode() + contents).digest()
 
 
@@ -95,15 +98,22 @@ def _store(name: str, policy: Policy | Switcher) -> tuple[Member, Tensors]:
         case Skill():
             return Member(name=policy.name, kind="skill"), {}
         case Network(layers=layers):
-            return Member(name=name, kind="network", layers=tuple(kind for kind, _ in layers)), {
+            tensors = {
                 f"{index}.{key}": torch.tensor(array)
                 for index, layer in enumerate(layers)
                 for key, array in layer.arrays.items()
             }
+            kinds = tuple(layer.kind for layer in layers)
+            return Member(name=name, kind="network", layers=kinds), tensors
+        case Graph():
+            program = json.dumps([policy.steps, policy.result, policy.inputs]).encode()
+            constants = {f"constants.{slot}": tensor for slot, tensor in policy.constants.items()}
+            return Member(name=name, kind="graph"), constants | {"program": _as_tensor(program)}
+        case OnnxModel():
+            return Member(name=name, kind="onnx"), {"model": _as_tensor(policy.contents)}
         case Imported():
-            return Member(name=name, kind="python"), {
-                "reference": _as_tensor(policy.reference.encode())
-            }
+            reference = _as_tensor(policy.reference.encode())
+            return Member(name=name, kind="python"), {"reference": reference}
         case Switcher():
             described, tensors = store_switcher(policy)
             return Member(name=name, kind="bundle", ensemble=described), tensors
@@ -138,8 +148,8 @@ def _restore(
     if member.kind == "skill":
         return Skill(member.name, task)
     if member.kind == "python":
-        return _import(tensors["reference"].numpy().tobytes().decode(), allow_imports)
-    policy = _restore_network(member, tensors)
+        return _import(_as_bytes(tensors["reference"]).decode(), allow_imports)
+    policy = _restore_program(member, tensors)
     check_sizes(task, policy.inputs, policy.outputs)
     return policy
 
@@ -153,11 +163,15 @@ def _import(reference: str, allowed: bool) -> Imported:
     return Imported(reference)
 
 
-def _restore_network(member: Member, tensors: Tensors) -> Network:
+def _restore_program(member: Member, tensors: Tensors) -> Network | Graph | OnnxModel:
+    if member.kind == "onnx":
+        return OnnxModel(_as_bytes(tensors["model"]))
+    if member.kind == "graph":
+        steps, result, inputs = json.loads(_as_bytes(tensors["program"]))
+        constants = {int(slot): tensor for slot, tensor in _under("constants.", tensors).items()}
+        return Graph((Step(*step) for step in steps), constants, result, inputs)
     if member.layers is None:
-        return Network(
-            sequential({key: t.float().numpy() for key, t in tensors.items()}, "", "tanh")
-        )
+        return Network(sequential(as_arrays(tensors), "", "tanh"))
     return Network(
         Layer(kind, {key: tensor.numpy() for key, tensor in _under(f"{index}.", tensors).items()})
         for index, kind in enumerate(member.layers)
@@ -170,6 +184,10 @@ def _names(names: list[str]) -> torch.Tensor:
 
 def _as_tensor(contents: bytes) -> torch.Tensor:
     return torch.frombuffer(bytearray(contents), dtype=torch.uint8)
+
+
+def _as_bytes(tensor: torch.Tensor) -> bytes:
+    return tensor.numpy().tobytes()
 
 
 def _under(prefix: str, tensors: Mapping[str, torch.Tensor]) -> Tensors:
