@@ -1,6 +1,8 @@
 """The transfer benchmark: solve a task from the published policies of other tasks."""
 
+import contextlib
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +10,10 @@ import scipy.stats
 import torch
 import tyro
 from published import published
+from ray import cloudpickle, get, remote
 from trial import METHODS, SEEDLESS, Trial, keep
 
+from maxfollow_ros.learn.cluster import connected
 from maxfollow_ros.sim.composuite.tasks import Task
 
 # Every pair of elements appears once.
@@ -32,12 +36,10 @@ SUITE = (
     "panda-hollow_box-no_obstacle-shelf",
 )
 # The paper's setting: a pair of IIWA tasks, whose objects and objectives swap to give two targets.
-# It names the first two pairs.
+# These are the two pairs that it names.
 PAIRS = (
     (("box", "trash_can"), ("plate", "push")),
     (("dumbbell", "pick_and_place"), ("box", "trash_can")),
-    (("hollow_box", "shelf"), ("dumbbell", "push")),
-    (("plate", "shelf"), ("hollow_box", "pick_and_place")),
 )
 _IIWA = "iiwa-{}-no_obstacle-{}".format
 
@@ -55,6 +57,8 @@ COLUMNS = {
     "pairs": ("policy-iteration-60k", "max-iteration-60k", "best-constituent"),
 }
 
+Outcome = tuple[float, float]
+
 
 def main(
     data: Path,
@@ -64,6 +68,7 @@ def main(
     seeds: tuple[int, ...] = (0, 1, 2),
     results: Path = Path("runs/transfer"),
     threads: int = 0,
+    ray: str = "",
 ) -> None:
     """Print success and return as Markdown. An interrupted run goes on where it stopped.
 
@@ -75,28 +80,45 @@ def main(
         seeds: The training seeds to average over. The built-in skills use the first alone.
         results: Where bundles and finished measurements are kept.
         threads: How many simulate; 0 for one on each core.
+        ray: A Ray cluster's address, or local, to run one measurement on each core. Its nodes must
+            all see `data` and `results` at the same paths.
     """
-    torch.set_num_threads(1)
 
     def trials(table: str, method: str, task: str) -> list[Trial]:
-        policies = [str(published(data)[source].path) for source in TABLES[table][task]]
+        policies = [str(published(data)[source].path.absolute()) for source in TABLES[table][task]]
         own_seeds = seeds[:1] if method in {*SEEDLESS, "built-in-skills"} else seeds
-        return [Trial(task, policies, seed, results / table / task, threads) for seed in own_seeds]
+        folder = results.absolute() / table / task
+        return [Trial(task, policies, seed, folder, 1 if ray else threads) for seed in own_seeds]
 
-    for table in tables:
-        rows = [task for task in TABLES[table] if task in tasks or not tasks]
-        columns = {
-            method: [[measure(each, method) for each in trials(table, method, row)] for row in rows]
-            for method in COLUMNS[table]
-            if method in methods
-        }
-        columns["logged PPO"] = [[published(data)[row].ppo_mean] for row in rows]
-        print_table(rows, {name: np.array(column) for name, column in columns.items()})
+    with connected(ray) if ray else contextlib.nullcontext():
+        for table in tables:
+            rows = [task for task in TABLES[table] if task in tasks or not tasks]
+            wanted = {
+                method: [trial for row in rows for trial in trials(table, method, row)]
+                for method in COLUMNS[table]
+                if method in methods
+            }
+            found = measure_all(wanted, bool(ray)) | {
+                "logged PPO": [published(data)[row].ppo_mean for row in rows]
+            }
+            print_table(rows, {name: np.reshape(found[name], (len(rows), -1, 2)) for name in found})
 
 
-def measure(trial: Trial, method: str) -> tuple[float, float]:
+def measure_all(wanted: dict[str, list[Trial]], on_ray: bool) -> dict[str, list[Outcome]]:
+    """Each method's trials, one after another or all at once."""
+    if not on_ray:
+        return {name: [measure(trial, name) for trial in wanted[name]] for name in wanted}
+    for name in ("baselines", "trial"):  # no node has these installed
+        cloudpickle.register_pickle_by_value(sys.modules[name])
+    start = remote(measure).remote
+    running = {name: [start(trial, name) for trial in wanted[name]] for name in wanted}
+    return {name: get(tasks) for name, tasks in running.items()}
+
+
+def measure(trial: Trial, method: str) -> Outcome:
     """Success and return."""
     if not trial.kept(method).exists():
+        torch.set_num_threads(1)
         keep(trial.kept(method), METHODS[method](trial))
     result = json.loads(trial.kept(method).read_text())
     return result["success"], result["return"]

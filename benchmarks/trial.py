@@ -50,7 +50,11 @@ class Trial:
         out, started = self.folder / f"{name}-{self.seed}", time.process_time()
         if not (out / "bundle.yaml").exists():
             common = {"policy": self.policies, "seed": self.seed, "threads": self.threads}
-            jobs.train(TrainSettings(task=self.task, out=out, report=False, **common | settings))
+            jobs.train(
+                TrainSettings(
+                    task=self.task, out=out, report=False, resume=True, **common | settings
+                )
+            )
         seconds, ensemble = time.process_time() - started, load_bundle(out).ensemble
         simulator = CompoSuite(self.task, threads=self.threads)
         rollouts = Rollouts(simulator, ensemble.constituents, ensemble.rule.hold)

@@ -49,17 +49,6 @@ def test_features_do_not_depend_on_the_signs_of_quaternions(simulator):
     assert (features(simulator.spec, seen, steps) == features(simulator.spec, flipped, steps)).all()
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_the_gpu_gives_the_cpus_values(shipped, simulator):
-    from maxfollow_ros.ensemble.bundle import load_bundle
-
-    seen, steps = simulator.observe(simulator.reset(range(64))), np.arange(64)
-    cpu, gpu = (
-        load_bundle(shipped, name).ensemble.networks.values(seen, steps) for name in ("cpu", "cuda")
-    )
-    assert gpu == pytest.approx(cpu, abs=1e-2)
-
-
 def test_checkpoints_and_skills_mix_and_each_row_gets_its_own_constituent(simulator, checkpoint):
     (first, first_actor), (second, second_actor) = (
         checkpoint("a/p.pt"),

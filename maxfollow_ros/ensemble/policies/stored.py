@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from pathlib import Path
 
 import safetensors.torch
 import torch
 
+from maxfollow_ros.arrays import under
 from maxfollow_ros.ensemble.manifest import MANIFEST, Manifest, Member, Switching, read_manifest
 from maxfollow_ros.ensemble.network import Layer, Network, sequential
 from maxfollow_ros.ensemble.policies.graph import Graph, Step
@@ -127,13 +127,13 @@ def _restore_switcher(described: Switching, tensors: Tensors, allow_imports: boo
     with torch.device("meta"):  # allocates nothing, whatever widths the manifest claims
         networks = ValueNetworks(task, len(members), described.widths)
     try:
-        networks.load_state_dict(_under("values.", tensors), assign=True)
+        networks.load_state_dict(under("values.", tensors), assign=True)
     except RuntimeError as error:
         raise InputError(f"the weights do not fit what {MANIFEST} describes") from error
     policies = {}
     for index, member in enumerate(members):
         with naming(member.name):
-            own = _under(f"policies.{index}.", tensors)
+            own = under(f"policies.{index}.", tensors)
             policies[member.name] = _restore(member, own, task, allow_imports)
     return Switcher(task, policies, networks, described.rule)
 
@@ -168,12 +168,12 @@ def _restore_program(member: Member, tensors: Tensors) -> Network | Graph | Onnx
         return OnnxModel(_as_bytes(tensors["model"]))
     if member.kind == "graph":
         steps, result, inputs = json.loads(_as_bytes(tensors["program"]))
-        constants = {int(slot): tensor for slot, tensor in _under("constants.", tensors).items()}
+        constants = {int(slot): tensor for slot, tensor in under("constants.", tensors).items()}
         return Graph((Step(*step) for step in steps), constants, result, inputs)
     if member.layers is None:
         return Network(sequential(as_arrays(tensors), "", "tanh"))
     return Network(
-        Layer(kind, {key: tensor.numpy() for key, tensor in _under(f"{index}.", tensors).items()})
+        Layer(kind, {key: tensor.numpy() for key, tensor in under(f"{index}.", tensors).items()})
         for index, kind in enumerate(member.layers)
     )
 
@@ -188,7 +188,3 @@ def _as_tensor(contents: bytes) -> torch.Tensor:
 
 def _as_bytes(tensor: torch.Tensor) -> bytes:
     return tensor.numpy().tobytes()
-
-
-def _under(prefix: str, tensors: Mapping[str, torch.Tensor]) -> Tensors:
-    return {key.removeprefix(prefix): t for key, t in tensors.items() if key.startswith(prefix)}
