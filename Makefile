@@ -28,5 +28,5 @@ cuda:
 	touch $@
 
 .venv/.test: .venv/.demo
-	$(INSTALL) '.[ros,test]'
+	$(INSTALL) '.[ros,onnx,ray,test]'
 	touch $@

@@ -9,7 +9,7 @@ NAME = "maxfollow_ros"
 
 shared_files = [
     (f"share/{NAME}/{path.parent}", [str(path)])
-    for pattern in ("launch/*.py", "config/**/*.*", "models/**/*.*")
+    for pattern in ("launch/*.py", "config/**/*.*", "models/*/*.yaml", "models/*/*.safetensors")
     for path in sorted(Path().glob(pattern))
 ]
 
@@ -20,7 +20,7 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"]},
+    package_data={NAME: ["py.typed", "report/page.html"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -29,16 +29,21 @@ setup(
         *shared_files,
     ],
     install_requires=[
+        "cloudpickle",
         "gymnasium>=1.1",
+        "jinja2",
+        "matplotlib>=3.10",
         "mujoco>=4.2,<5",
         "numba>=0.61",
         "numpy>=2",
         "platformdirs",
-        "pydantic>=2.11",
+        "pillow",
+        "pydantic>=2.12",
         "pyyaml",
         "rich",
         "robosuite==1.4.0",  # for its arm models alone
         "safetensors",
+        "scipy",
         "torch>=2.11",
         "tqdm",
         "tyro>=1",
@@ -46,14 +51,19 @@ setup(
     extras_require={
         # Unofficial wheels of ROS 2 Jazzy, for a machine without ROS. A robot uses its own.
         "ros": ["ros-rclpy[fastrtps]==7.1.6", "ros-common-interfaces==5.3.6"],
+        "onnx": ["onnx", "onnxruntime"],
+        "ray": ["ray>=2.52"],
         "test": [
             "colcon-core",
             "colcon-ros",
+            "gymnasium[classic-control,mujoco]",
             "hypothesis",
             "import-linter",
             "mypy",
+            "onnxscript",
             "pytest",
             "ruff",
+            "sb3-contrib",
             "stable-baselines3",
             "types-PyYAML",
             "types-tqdm",

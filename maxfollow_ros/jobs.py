@@ -10,6 +10,7 @@ import torch
 
 from maxfollow_ros.ensemble.bundle import Bundle, check_destination, load_bundle, save_bundle
 from maxfollow_ros.ensemble.constituents import Constituents, load_constituents
+from maxfollow_ros.ensemble.manifest import MANIFEST
 from maxfollow_ros.ensemble.score import Scores
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.learn.budget import Progress
@@ -29,6 +30,8 @@ def train(settings: TrainSettings, report: Callable[[Progress], object] = lambda
     """Train and save a bundle. `report` is called at every step; it may raise, to cancel."""
     out, checkpoint = settings.out, Checkpoint(settings.out)
     check_destination(out, settings.overwrite)
+    if settings.report and not settings.overwrite and (out / TRAINING_REPORT).exists():
+        raise InputError(f"{out} already holds a {TRAINING_REPORT}: move it, or overwrite")
     task = describe_task(settings.task, settings.horizon)
     constituents = load_constituents(task, settings.policy, settings.allow_imports)
     with checkpoint.claimed():
@@ -40,9 +43,11 @@ def train(settings: TrainSettings, report: Callable[[Progress], object] = lambda
             fast = on("fast") if task.cell else reference
             training = Training(fast, reference, settings, report, saved)
             bundle, episodes = training.run(checkpoint.save)
+        replaces = (out / MANIFEST).exists()
         save_bundle(bundle, out, settings.overwrite)
-    for name in (TRAINING_REPORT, EVALUATION_REPORT):  # they describe the bundle before
-        (out / name).unlink(missing_ok=True)
+    if replaces:
+        for name in (TRAINING_REPORT, EVALUATION_REPORT):  # they describe the old bundle
+            (out / name).unlink(missing_ok=True)
     if settings.report:
         findings = Findings(bundle, bundle.training.validation, episodes, is_fresh=False)
         write_report(findings, out / TRAINING_REPORT)

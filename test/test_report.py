@@ -99,3 +99,9 @@ def test_intervals_are_students_and_wilsons(episodes):
     assert score.return_interval == pytest.approx(
         returns.mean() + np.array([-half, half]), abs=1e-6
     )
+
+
+def test_a_page_that_was_there_before_is_not_lost(tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    with pytest.raises(maxfollow_ros.InputError, match=r"already holds a report\.html"):
+        maxfollow_ros.train("iiwa-box-no_obstacle-push", out=tmp_path)

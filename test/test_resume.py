@@ -83,7 +83,7 @@ def test_a_write_that_fails_loses_one_round(tmp_path):
     )
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:
-        with pytest.raises(InputError, match="File too large. --resume"):
+        with pytest.raises(InputError, match=r"File too large\. --resume"):
             train(CAR, tmp_path / "out", resume=True)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -27,7 +27,8 @@ class Imported:
         self._function = pkgutil.resolve_name(reference)
         if not callable(self._function):
             raise InputError(f"it is a {type(self._function).__name__}, which cannot be called")
-        file = getattr(sys.modules[module], "__file__", None)
+        # The calling script is left out: adding `resume=True` to it changes no policy.
+        file = module != "__main__" and getattr(sys.modules[module], "__file__", None)
         self.checksum = hashlib.sha256(Path(file).read_bytes() if file else b"").hexdigest()
         package = module.partition(".")[0]
         if importlib.machinery.PathFinder.find_spec(package, [here]):
