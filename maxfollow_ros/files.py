@@ -1,8 +1,10 @@
 """Finding the package's data, reading YAML into typed classes, and writing files safely."""
 
+import dataclasses
+import math
 import os
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import pydantic
 import yaml
@@ -10,6 +12,7 @@ import yaml
 from maxfollow_ros.errors import InputError
 
 MAX_YAML_BYTES = 1_000_000
+MAX_YAML_VALUES, MAX_YAML_DEPTH = 100_000, 32  # an alias counts as all the values that it repeats
 
 # The folder with config/, launch/ and models/: a checkout, or share/ under the install prefix.
 SHARE = next(
@@ -21,7 +24,10 @@ SHARE = next(
 
 
 class Schema(pydantic.BaseModel):
-    """Base of everything read from YAML: immutable, finite, and with no unknown keys."""
+    """Base of everything read from YAML: immutable, finite, and with no unknown keys.
+
+    Keys and choices may come in any letter case, and with `-` or a space for `_`.
+    """
 
     model_config = pydantic.ConfigDict(
         frozen=True,
@@ -31,6 +37,18 @@ class Schema(pydantic.BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _respell(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        given = _with_plain_keys(given)
+        for name, field in cls.model_fields.items():
+            if name in given and get_origin(field.annotation) is Literal:
+                choices = {_plain(choice): choice for choice in get_args(field.annotation)}
+                given[name] = choices.get(_plain(given[name]), given[name])
+        return given
 
 
 SchemaT = TypeVar("SchemaT", bound=Schema)
@@ -42,7 +60,7 @@ def read_yaml(path: Path, schema: type[SchemaT]) -> SchemaT:
 
 
 def parse_yaml(path: Path) -> Any:
-    """Read a YAML file as plain data."""
+    """Read a YAML file as plain data, with its outermost keys spelled as a schema's fields are."""
     try:
         with path.open("rb") as file:
             contents = file.read(MAX_YAML_BYTES + 1)
@@ -51,8 +69,10 @@ def parse_yaml(path: Path) -> Any:
     if len(contents) > MAX_YAML_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_YAML_BYTES:,} bytes")
     try:
-        return yaml.load(contents, yaml.CSafeLoader)
-    except (yaml.YAMLError, ValueError) as error:  # the latter for a date that does not exist
+        _check_structure(contents)
+        data = yaml.load(contents, yaml.CSafeLoader)
+        return _with_plain_keys(data) if isinstance(data, dict) else data
+    except (yaml.YAMLError, ValueError) as error:
         reason = " ".join(str(error).replace('in "<byte string>",', "at").split())
         raise InputError(f"{path} is not valid YAML: {reason}") from error
 
@@ -87,4 +107,57 @@ def _describe(problem: Any) -> str:
     key = ".".join(map(str, problem["loc"]))
     if problem["type"] == "extra_forbidden":
         return f"unknown key '{key}'"
-    return f"{key}: {problem['msg']}" if key else problem["msg"]
+    reason: str = problem["msg"].removeprefix("Value error, ")
+    return f"{key}: {reason}" if key else reason
+
+
+def _plain(word: object) -> str:
+    return str(word).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def _with_plain_keys(given: dict[Any, Any]) -> dict[str, Any]:
+    plain: dict[str, Any] = {}
+    for key, value in given.items():
+        if _plain(key) in plain:
+            raise ValueError(f"the key '{_plain(key)}' is given twice")
+        plain[_plain(key)] = value
+    return plain
+
+
+@dataclasses.dataclass
+class _Collection:
+    """A list or a mapping that the parser is inside."""
+
+    start: Any  # its first event
+    values_before: float
+    children: int = 0
+    keys: set[str] = dataclasses.field(default_factory=set)
+
+    def add(self, event: Any) -> None:
+        is_key = isinstance(self.start, yaml.MappingStartEvent) and self.children % 2 == 0
+        self.children += 1
+        if is_key and hasattr(event, "value"):
+            if event.value in self.keys:
+                line = event.start_mark.line + 1
+                raise ValueError(f"the key '{event.value}' is given twice, again at line {line}")
+            self.keys.add(event.value)
+
+
+def _check_structure(contents: bytes) -> None:
+    """Refuse what the loader would take in silence, or spend its stack or the memory on."""
+    inside, values = [_Collection(None, 0)], 0.0
+    sizes: dict[str | None, float] = {}  # of what each anchor stands for
+    for event in yaml.parse(contents, yaml.CSafeLoader):
+        if isinstance(event, yaml.NodeEvent):
+            inside[-1].add(event)
+            values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            inside.append(_Collection(event, values - 1))
+            sizes[event.anchor] = math.inf  # for an alias within it
+        elif isinstance(event, yaml.CollectionEndEvent):
+            closed = inside.pop()
+            sizes[closed.start.anchor] = values - closed.values_before
+        if values > MAX_YAML_VALUES:
+            raise ValueError(f"it has over {MAX_YAML_VALUES:,} values, with its aliases expanded")
+        if len(inside) - 1 > MAX_YAML_DEPTH:
+            raise ValueError(f"it is nested more than {MAX_YAML_DEPTH} deep")
