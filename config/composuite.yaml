@@ -119,6 +119,7 @@ obstacles:
 
 objectives:
   pick_and_place:
+    reward: pick_and_place
     goal: [0.1, 0.18, 0.8]
     delivery:
       entry: [[0.05, 0.13, 0.99], [0.2, 0.25, 0.99]]
@@ -131,6 +132,7 @@ objectives:
       - {size: [0.01, 0.175, 0.05], pos: [0.3, 0.18, 0.85]}
       - {size: [0.01, 0.175, 0.05], pos: [-0.1, 0.18, 0.85]}
   push:
+    reward: push
     goal: [0.1, 0.13, 0.8]
     delivery:
       entry: [[0.1, 0.13, 0.92], [0.1, 0.13, 0.92]]
@@ -142,6 +144,7 @@ objectives:
       - {size: [0.01, 0.175, 0.05], pos: [0.3, 0.13, 0.85]}
       - {size: [0.01, 0.175, 0.05], pos: [-0.1, 0.13, 0.85]}
   shelf:
+    reward: shelf
     goal: [0.1, 0.23, 0.945]
     delivery:
       entry: [[0.05, 0.07, 1.025], [0.24, 0.22, 1.025]]
@@ -162,6 +165,7 @@ objectives:
       - {size: [0.2, 0.1, 0.05], pos: [0.1, 0.24, 1.15]}
       - {size: [0.2, 0.1, 0.05], pos: [0.1, 0.24, 1.15]}  # doubled in the original: stiffer contacts
   trash_can:
+    reward: trash_can
     goal: [0.1, 0.18, 0.83]
     delivery:
       entry: [[0.1, 0.18, 1.08], [0.1, 0.18, 1.08]]

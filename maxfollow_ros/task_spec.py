@@ -3,6 +3,7 @@
 from pydantic import PositiveFloat, PositiveInt
 
 from maxfollow_ros.arm.cell import Cell
+from maxfollow_ros.arm.cell_file import CellFile
 from maxfollow_ros.files import Schema
 
 
@@ -15,6 +16,7 @@ class TaskSpec(Schema):
     horizon: PositiveInt  # steps in an episode
     control_period: PositiveFloat = 1.0  # seconds in a step
     cell: Cell | None = None
+    cell_file: CellFile | None = None  # a user's own cell, whole, so that it can be simulated again
     action_low: tuple[float, ...] = (-1,)  # one bound for the whole action, or one for each number
     action_high: tuple[float, ...] = (1,)
     discrete: bool = False  # an action is then one whole number, within the bounds

@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 
 from maxfollow_ros.arm import observation as at
+from maxfollow_ros.ensemble.manifest import read_manifest
 from maxfollow_ros.errors import InputError
+from maxfollow_ros.files import SHARE
+from maxfollow_ros.sim.composuite.description import describe
 from maxfollow_ros.sim.composuite.scene import build_scene
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
 from maxfollow_ros.sim.composuite.stepping import QPOS_ORDER
-from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, SHOWCASE, Task, load_parts
+from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, SHOWCASE, Task
 
 
 def random_actions(*shape):
@@ -37,14 +40,19 @@ def test_names_are_read_in_either_spelling(name):
     assert Task.parse(name).name == "gen3-hollow_box-no_obstacle-pick_and_place"
 
 
+@pytest.mark.parametrize("name", SHOWCASE)
+def test_a_task_is_described_as_its_shipped_bundle_remembers_it(name):
+    assert describe(Task.parse(name)) == read_manifest(SHARE / "models" / name).task
+
+
 def test_a_task_has_nine_neighbours():
     assert all(len(task.neighbours()) == 9 for task in ALL_TASKS[::17])
 
 
 @pytest.mark.parametrize("item", ["box", "plate"])
 def test_objects_start_in_their_region_and_clear_of_the_obstacle(item):
-    x, y = CompoSuite(f"iiwa-{item}-object_wall-push").reset(range(500))[:, 9:11].T
-    radius = load_parts().objects[item].radius
+    simulator = CompoSuite(f"iiwa-{item}-object_wall-push")
+    (x, y), radius = simulator.reset(range(500))[:, 9:11].T, simulator.task.object.radius
     low, high = sorted([0.1 + radius, 0.2 - radius])
     assert low <= x.min() < x.max() <= high and x.max() > high - 0.005
     assert np.hypot(x - 0.00909091, y + 0.26).min() > 0.1 + radius
@@ -80,7 +88,6 @@ def plain_step(model, data, action, grip_target):
 @pytest.mark.parametrize("task", SHOWCASE)
 def test_reference_physics_is_mujocos_own_while_the_arm_blunders_into_things(task):
     simulator, model = CompoSuite(task), build_scene(Task.parse(task)).compile()
-    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD
     data, states, touching, errors = mujoco.MjData(model), simulator.reset(range(8)), set(), []
     actions = np.sign(random_actions(8))
     actions[:, 1] = 1  # leans the arm onto the table

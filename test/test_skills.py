@@ -1,4 +1,5 @@
 import functools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +12,14 @@ from maxfollow_ros.ensemble.skills import SKILLS, Skill
 from maxfollow_ros.ensemble.skills.grasping import choose_grasp, holds
 from maxfollow_ros.ensemble.skills.guide import Guide
 from maxfollow_ros.errors import InputError
+from maxfollow_ros.files import SHARE
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
 from maxfollow_ros.task_spec import TaskSpec
 
 PERIOD = 10  # steps between choices
+
+EXAMPLES = sorted((SHARE / "config" / "cells").glob("*.yaml"))
 
 
 @functools.cache
@@ -27,12 +31,16 @@ def due_skill(task, guide, seen, previous):
     """The skill that a person would pick."""
     item = tuple(seen[at.OBJECT : at.OBJECT + 3].astype(float))
     x, y, z = into_box(guide.end, item)
-    if task.objective == "trash_can" and np.hypot(x, y) < 0.06 and z > -0.03:
+    if task.objective.reward == "trash_can" and np.hypot(x, y) < 0.06 and z > -0.03:
         return "release"
+    if task.objective.reward == "set_down":
+        to_goal = seen[at.OBJECT_TO_GOAL : at.OBJECT_TO_GOAL + 3]
+        if (np.abs(to_goal) < (0.025, 0.025, 0.008)).all():
+            return "release"
     if not holds(guide, seen):
         distance = np.linalg.norm(choose_grasp(guide, seen)[0] - seen[at.HAND : at.HAND + 3])
         return "lift" if distance < 0.04 else "reach"
-    arrived = previous == "place" or norm(into_box(guide.corridor, item)) < 0.05
+    arrived = previous == "place" or norm(into_box(guide.entry, item)) < 0.05
     return "place" if arrived else "carry"
 
 
@@ -67,7 +75,7 @@ def sequenced(task):
     return play(sim, range(2), sequencer(sim))
 
 
-@pytest.mark.parametrize("task", SHOWCASE)
+@pytest.mark.parametrize("task", [*SHOWCASE, *EXAMPLES], ids=lambda task: Path(task).stem)
 def test_skills_in_sequence_solve_the_task_and_it_stays_solved(task):
     _, successes = sequenced(task)
     assert successes[-20:].all()
@@ -91,6 +99,30 @@ def test_actions_are_bounded_and_independent_of_the_batch(task):
         assert actions.shape == (len(observations), JOINTS + 1)
         assert (np.abs(actions) <= 1).all()
         np.testing.assert_array_equal(actions, [skill(row[None])[0] for row in observations])
+
+
+@pytest.mark.parametrize(
+    ("arm", "shapes", "obstacles"),
+    [
+        ("gen3", "{box: [0.1, 0.03, 0.015]}", ""),
+        ("panda", "{box: [0.03, 0.1, 0.04]}", ""),
+        ("panda", "{box: [0.12, 0.03, 0.03]}, {box: [0.03, 0.08, 0.03], at: [0.045, 0.055]}", ""),
+        ("jaco", "{cylinder: [0.045, 0.1]}", "{box: [0.3, 0.02, 0.15], at: [0.55, 0.12]}"),
+        ("iiwa", "{box: [0.04, 0.04, 0.06]}", "{cylinder: [0.05, 1], at: [0.62, 0.05]}"),
+    ],
+    ids=["flat", "crosswise", "bent", "over a wall", "round a pole"],
+)
+def test_the_hints_derived_for_a_cell_solve_it(arm, shapes, obstacles, tmp_path):
+    (path := tmp_path / "cell.yaml").write_text(f"""
+        arm: {arm}
+        object: {{mass: 0.2, shapes: [{shapes}]}}
+        obstacles: [{obstacles}]
+        start: {{x: [0.52, 0.58], y: [-0.28, -0.2], yaw: [-20, 20]}}
+        goal: {{at: [0.58, 0.3]}}
+    """)
+    sim = simulator(path, "fast")
+    _, successes = play(sim, range(3), sequencer(sim))
+    assert successes[-1].all() and not successes[:100].any()
 
 
 def test_a_dropped_object_is_picked_up_again():

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -17,7 +18,7 @@ from maxfollow_ros.errors import InputError
 from maxfollow_ros.sim.composuite.camera import Camera
 from maxfollow_ros.sim.composuite.physics import Physics
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
-from maxfollow_ros.sim.composuite.stepping import make_state
+from maxfollow_ros.sim.composuite.stepping import STATE_SIZE, make_state
 from maxfollow_ros.sim.composuite.tasks import CONTROL_PERIOD, HORIZON, SHOWCASE
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": round(1 / CONTROL_PERIOD)}
@@ -31,7 +32,7 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
 
     Args:
         num_envs: How many episodes run side by side.
-        task: The task's name.
+        task: The task's name, or a cell file.
         physics: `reference` for scoring, or `fast` for training.
         multi_task: Whether observations also name the task, which makes them 93 numbers.
         threads: How many to step on; by default one for each core. Results do not depend on it.
@@ -44,7 +45,7 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
     def __init__(
         self,
         num_envs: int = 1,
-        task: str = SHOWCASE[0],
+        task: str | Path = SHOWCASE[0],
         physics: Physics = "reference",
         multi_task: bool = False,
         threads: int | None = None,
@@ -146,7 +147,7 @@ class CompoSuiteEnv(gymnasium.Env[Floats, Floats]):
 
     def __init__(
         self,
-        task: str = SHOWCASE[0],
+        task: str | Path = SHOWCASE[0],
         physics: Physics = "reference",
         multi_task: bool = False,
         render_mode: str | None = None,
@@ -167,7 +168,9 @@ class CompoSuiteEnv(gymnasium.Env[Floats, Floats]):
 
     def set_state(self, qpos: Floats, qvel: Floats, grip_target: float) -> Floats:
         """Go on from MuJoCo's `qpos` (16,) and `qvel` (15,), and return the observation."""
-        return self._batch.start(make_state(qpos, qvel, grip_target)[None])[0]
+        states = self._batch.states
+        states[0, :STATE_SIZE] = make_state(qpos, qvel, grip_target)  # what was randomised stays
+        return self._batch.start(states)[0]
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
         """Step the episode."""

@@ -22,7 +22,6 @@ _Disable = mujoco.mjtDisableBit
 def reference_physics(scene: mujoco.MjSpec) -> tuple[mujoco.MjModel, Servo]:
     """CompoSuite's settings."""
     model = _compile(scene, _REFERENCE_SUBSTEPS)
-    model.opt.disableflags |= _Disable.mjDSBL_MULTICCD  # off in the benchmark's MuJoCo 2.3
     nothing = np.zeros(model.nv)
     return model, Servo(
         substeps=_REFERENCE_SUBSTEPS,
@@ -39,10 +38,11 @@ def reference_physics(scene: mujoco.MjSpec) -> tuple[mujoco.MjModel, Servo]:
 def fast_physics(scene: mujoco.MjSpec) -> tuple[mujoco.MjModel, Servo]:
     """Longer steps and fewer constraints, corrected so that episodes turn out the same.
 
-    MuJoCo's several contacts for each convex pair stay on: on a single one, a cylinder rocks.
+    A convex pair always has several contacts here: on a single one, a cylinder rocks.
     """
     _merge_pads_into_fingertips(scene)
     model = _compile(scene, _FAST_SUBSTEPS)
+    model.opt.disableflags &= ~int(_Disable.mjDSBL_MULTICCD)
     timestep = model.opt.timestep
 
     # Implicit damping is explicit damping with more inertia, which the contact solver then sees.

@@ -1,22 +1,47 @@
-"""CompoSuite's staged rewards. Success pays 1; otherwise the best stage that applies pays."""
+"""The staged rewards. Success pays 1; otherwise the best stage that applies pays."""
 
 import math
+from typing import get_args
 
-from maxfollow_ros.arm.geometry import Vector, norm, quaternion_at, rotate, subtract, vector_at
-from maxfollow_ros.arm.observation import HAND, OBJECT, OBJECT_TO_GOAL
+from maxfollow_ros.arm.geometry import (
+    Z_AXIS,
+    Vector,
+    norm,
+    quaternion_at,
+    ramp,
+    rotate,
+    subtract,
+    vector_at,
+)
+from maxfollow_ros.arm.observation import HAND, OBJECT, OBJECT_TO_GOAL, READING_SIZE
 from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.arrays import Bools, Floats
 from maxfollow_ros.compiled import kernel
+from maxfollow_ros.sim.composuite.parts import Layout, Reward
 
-PICK_AND_PLACE, PUSH, SHELF, TRASH_CAN = range(4)  # the order of `ELEMENTS["objective"]`
+PICK_AND_PLACE, PUSH, SHELF, TRASH_CAN, SET_DOWN = range(5)  # the order of `Reward`
 
 _SUCCESS = 1.0  # no stage pays as much
 _CENTRE_X, _CENTRE_Y = 0.1, 0.18  # of the bin and of the trash can
+# An object that has been set down.
+_RESTING, _STILL = 0.005, 0.05  # m from its resting height, m/s
+_UPRIGHT = math.cos(math.radians(10))
+
+# Which reward, the goal's tolerance, and how far above the goal the object is carried.
+Rule = tuple[int, float, float]
+
+
+def rule_of(task: Layout) -> Rule:
+    """A task's objective, in the form that `score` reads."""
+    objective = task.objective
+    (*_, entry), (*_, end) = objective.delivery.entry[0], objective.delivery.end[0]
+    return get_args(Reward).index(objective.reward), objective.tolerance, entry - end
 
 
 @kernel
 def score(
-    objective: int,
+    rule: Rule,
+    states: Floats,
     observations: Floats,
     actions: Floats,
     grasping: Bools,
@@ -25,6 +50,7 @@ def score(
     terminated: Bools,
 ) -> None:
     """Fill the last three arrays, for states that the actions have just led to."""
+    objective = rule[0]
     for index in range(len(observations)):
         seen, held = observations[index], grasping[index]
         item, hand = vector_at(seen, OBJECT), vector_at(seen, HAND)
@@ -33,10 +59,15 @@ def score(
         elif objective == PUSH:
             reward = _push(item, hand, held, vector_at(seen, OBJECT_TO_GOAL))
         elif objective == SHELF:
-            pointing = rotate(quaternion_at(seen, HAND + 3), (0.0, 0.0, 1.0))
+            pointing = rotate(quaternion_at(seen, HAND + 3), Z_AXIS)
             reward = _shelf(item, hand, held, pointing)
-        else:
+        elif objective == TRASH_CAN:
             reward = _trash_can(item, hand, held, actions[index, JOINTS] < 0)
+        elif held:
+            reward = _carry(vector_at(seen, OBJECT_TO_GOAL), rule[2])
+        else:
+            velocity = vector_at(states[index], READING_SIZE)
+            reward = _SUCCESS if _is_set_down(seen, velocity, rule[1]) else _reach(item, hand)
         rewards[index], successes[index] = reward, reward == _SUCCESS
         terminated[index] = objective == PUSH and item[2] > 0.9
 
@@ -80,6 +111,23 @@ def _trash_can(item: Vector, hand: Vector, held: bool, opening: bool) -> float:
     if _over_can(item) and opening:
         return 0.95
     return _lift_and_hover(item, 1.11, _over_can(item)) if held else _reach(item, hand)
+
+
+@kernel
+def _is_set_down(seen: Floats, velocity: Vector, tolerance: float) -> bool:
+    x, y, z = vector_at(seen, OBJECT_TO_GOAL)
+    upright = rotate(quaternion_at(seen, OBJECT + 3), Z_AXIS)[2] > _UPRIGHT
+    at_goal = math.hypot(x, y) <= tolerance and abs(z) < _RESTING
+    return at_goal and upright and norm(velocity) < _STILL
+
+
+@kernel
+def _carry(to_goal: Vector, height: float) -> float:
+    """More as the way that is left gets shorter: up to a height above the goal, across and down."""
+    across, above = math.hypot(to_goal[0], to_goal[1]), -to_goal[2]
+    far = ramp(across, 0.02, 0.08)
+    vertical = far * (abs(height - above) + height) + (1 - far) * abs(above)
+    return 0.3 + 0.5 * _near(across + vertical, 1.5)
 
 
 @kernel

@@ -3,60 +3,73 @@
 import importlib.metadata
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import mujoco
 import numpy as np
 
 from maxfollow_ros.arm.profile import ArmProfile, load_arm
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.sim.composuite.tasks import Shape, Task, load_parts
+from maxfollow_ros.sim.composuite.parts import Layout, Objective, Shape
 
 # Later releases changed the Panda's collision meshes and moved the Gen3's hand.
 ROBOSUITE_VERSION = "1.4.0"
+OPEN_FINGERS = (0.020833, -0.020833)
 
 _VISUAL_GROUP, _PARTS_GROUP = 1, 2
 _FURNITURE_COLOUR, _OBSTACLE_COLOUR = (0.72, 0.66, 0.56, 1), (0.35, 0.5, 0.7, 0.7)
-_OBJECT_COLOUR = (0.85, 0.15, 0.12, 1)
+_OBJECT_COLOUR, _GOAL_COLOUR = (0.85, 0.15, 0.12, 1), (0.2, 0.7, 0.3, 1)
 _OBJECT_DAMPING = 0.0005
 
 
-def build_scene(task: Task, *, visual: bool = False) -> mujoco.MjSpec:
+def build_scene(task: Layout, *, visual: bool = False) -> mujoco.MjSpec:
     """The task's scene. `qpos` is 7 arm joints, 2 fingers, then the object's free joint.
 
     Args:
         task: What to build.
         visual: Whether to keep the meshes that are only for looking at, which are slow to load.
     """
-    parts = load_parts()
     scene = _mounted_arm(load_arm(task.arm), visual)
-    furniture = parts.furniture + parts.objectives[task.objective].shapes
-    _add_shapes(scene.worldbody, furniture, _FURNITURE_COLOUR)
+    _add_shapes(scene.worldbody, task.furniture + task.objective.shapes, _FURNITURE_COLOUR)
     if visual:
         _add_daylight(scene)
+        _mark_goal(scene, task.objective)
 
-    obstacle = parts.obstacles[task.obstacle]
+    obstacle = task.obstacle
     if obstacle.pose:
         frame = scene.worldbody.add_frame(
             pos=obstacle.pose.position, quat=np.roll(obstacle.pose.orientation, 1)
         )
         _add_shapes(frame, obstacle.shapes, _OBSTACLE_COLOUR)
 
-    item = parts.objects[task.object]
+    item = task.object
     body = scene.worldbody.add_body(
         name="object",
         mass=item.mass,
         ipos=item.centre_of_mass,
+        iquat=item.inertia_axes,
         inertia=item.inertia,
         explicitinertial=True,
     )
     body.add_joint(type=mujoco.mjtJoint.mjJNT_FREE, damping=_OBJECT_DAMPING)
     _add_shapes(body, item.shapes, _OBJECT_COLOUR)
 
+    if task.single_contacts:
+        scene.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD
     scene.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     scene.option.impratio = 20
     scene.option.density = 1.2
     scene.option.viscosity = 2e-5
     return scene
+
+
+def uniform_body(shapes: Iterable[Shape], mass: float) -> Any:
+    """MuJoCo's body for shapes of one density: see its `ipos`, `iquat` and `inertia`."""
+    spec = mujoco.MjSpec()
+    _add_shapes(spec.worldbody.add_body(), shapes, _OBJECT_COLOUR)
+    model = spec.compile()
+    mujoco.mj_setTotalmass(model, mass)
+    return model.body(1)
 
 
 def _mounted_arm(arm: ArmProfile, visual: bool) -> mujoco.MjSpec:
@@ -108,11 +121,18 @@ def _add_daylight(scene: mujoco.MjSpec) -> None:
     sky.type, sky.builtin = mujoco.mjtTexture.mjTEXTURE_SKYBOX, mujoco.mjtBuiltin.mjBUILTIN_GRADIENT
 
 
+def _mark_goal(scene: mujoco.MjSpec, objective: Objective) -> None:
+    if objective.tolerance:
+        disc = {"type": mujoco.mjtGeom.mjGEOM_CYLINDER, "size": (objective.tolerance, 0.001, 0)}
+        scene.worldbody.add_site(pos=objective.goal, rgba=_GOAL_COLOUR, **disc)
+
+
 def _add_shapes(
     parent: mujoco.MjsBody | mujoco.MjsFrame, shapes: Iterable[Shape], colour: tuple[float, ...]
 ) -> None:
     for shape in shapes:
         geom = parent.add_geom(
+            name=shape.name,
             type=getattr(mujoco.mjtGeom, f"mjGEOM_{shape.type.upper()}"),
             size=(*shape.size, 0)[:3],
             pos=shape.pos,

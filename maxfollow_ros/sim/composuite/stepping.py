@@ -18,13 +18,15 @@ from maxfollow_ros.sim.composuite.broadphase import (
     find_near,
     separation,
 )
+from maxfollow_ros.sim.composuite.payload import Payload, set_payload
 
 # A state is a reading (qpos with the object's quaternion as x, y, z, w, then qvel), the solver's
-# warm start, and the grip target.
+# warm start, and the grip target. A randomised task has more columns after these.
 DOFS = 15
 WARM_START = READ_SPEEDS + DOFS
 GRIP_TARGET = WARM_START + DOFS
 STATE_SIZE = GRIP_TARGET + 1
+MASS, FRICTION = STATE_SIZE, STATE_SIZE + 1
 # For each number of a state, its place in qpos.
 QPOS_ORDER = (*range(READ_OBJECT + 3), 13, 14, 15, 12)
 
@@ -32,6 +34,7 @@ _STEP_SIZE = 0.05  # rad from the measured angle to the target, for an action of
 _GRIP_RATE = 5.0  # per second; the grip target lies in [-1, 1]
 _FINGER_MIDDLE, _FINGER_SPAN = 0.0046665, 0.0161665  # m
 _FINGER_STIFFNESS, _FINGER_FORCE = 1000.0, 20.0  # N/m, N
+_CLOSED_GAP = 0.014  # m between the pads
 _NEAR = 0.04  # m; about what geoms can close in on each other during one control step
 _SPEED_LIMIT = 50.0  # m/s; ten times that of an object that falls to the floor
 _LEFT, _RIGHT, _PAD = 1, 2, 4  # a grasp is a touch from both sides, with a pad
@@ -45,6 +48,11 @@ def make_state(qpos: Floats, qvel: Floats, grip_target: float) -> Floats:
     if not np.isfinite(state).all():
         raise InputError("the state holds NaN or infinity")
     return state
+
+
+def squeeze(width: float) -> float:
+    """The newtons with which each closed finger presses on an object that wide."""
+    return min(_FINGER_STIFFNESS * (width - _CLOSED_GAP) / 2, _FINGER_FORCE)
 
 
 class Servo(NamedTuple):
@@ -124,6 +132,7 @@ def _finger_geoms(model: mujoco.MjModel, rim_grasp: bool) -> Ints:
 @kernel
 def advance(
     space: Workspace,
+    payload: Payload | None,
     servo: Servo,
     states: Floats,
     actions: Floats,
@@ -133,11 +142,14 @@ def advance(
 ) -> None:
     """Advance states by one control step, in place. An unstable one is left as it was.
 
-    With `share` = (i, n), only every n-th state from the i-th on.
+    With `share` = (i, n), only every n-th state from the i-th on. With a `payload`, each state
+    has its own mass and friction.
     """
     for index in range(share[0], len(states), share[1]):
         state = states[index]
         _load(space, state)
+        if payload is not None:
+            set_payload(payload, state[MASS], state[FRICTION])
         grip_target = _simulate(space, servo, actions[index], state[GRIP_TARGET])
         unstable[index] = math.isnan(grip_target)
         if not unstable[index]:

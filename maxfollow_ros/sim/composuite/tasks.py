@@ -1,14 +1,17 @@
-"""CompoSuite's 256 tasks: their names, and the parts in `config/composuite.yaml`."""
+"""Tasks: CompoSuite's 256 by name, and a user's own cell from its file."""
 
-import functools
+import dataclasses
 import itertools
 import re
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from pathlib import Path
 
-from maxfollow_ros.arm.cell import Box, Delivery, Detour, Grasping
-from maxfollow_ros.arm.profile import Pose, Vector
+from maxfollow_ros.arm.cell_file import CellFile
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.files import SHARE, Schema, read_yaml
+from maxfollow_ros.files import read_yaml
+from maxfollow_ros.sim.composuite.cells.feasibility import check_feasible
+from maxfollow_ros.sim.composuite.cells.layout import lay_out
+from maxfollow_ros.sim.composuite.parts import Layout, load_parts
 
 HORIZON, CONTROL_PERIOD = 500, 0.05  # steps in an episode, seconds in a step
 ELEMENTS = {
@@ -28,29 +31,57 @@ SHOWCASE = (
 _ORIGINAL_SPELLING = {"kinova3": "gen3", "none": "noobstacle", "pickplace": "pickandplace"}
 
 
-class Task(NamedTuple):
-    """One element from each of the four axes."""
+@dataclasses.dataclass(frozen=True, repr=False)
+class Task(Layout):
+    """A layout with a name. Iterating gives a built-in task's element on each of the four axes."""
 
-    arm: str
-    object: str
-    obstacle: str
-    objective: str
+    name: str
+    cell_file: CellFile | None = None
 
     @classmethod
-    def parse(cls, name: str) -> "Task":
-        """Read `<arm>-<object>-<obstacle>-<objective>`, in our spelling or CompoSuite's."""
+    def parse(cls, name: str | Path) -> "Task":
+        """Read a `.yaml` file, or `<arm>-<object>-<obstacle>-<objective>` in either spelling."""
+        if isinstance(name, Path) or name.lower().endswith((".yaml", ".yml")):
+            return cls._read(Path(name).expanduser())
         words = name.split("-")
         if len(words) != len(ELEMENTS):
             raise InputError(
-                f"unknown task '{name}': a name is <arm>-<object>-<obstacle>-<objective>, "
-                "and `maxfollow tasks` lists them"
+                f"unknown task '{name}': give a cell's .yaml file, or a name of the form "
+                "<arm>-<object>-<obstacle>-<objective>, and `maxfollow tasks` lists them"
             )
-        return cls(*map(parse_element, ELEMENTS, words))
+        return cls.compose(*map(parse_element, ELEMENTS, words))
 
-    @property
-    def name(self) -> str:
-        """The name in our spelling."""
-        return "-".join(self)
+    @classmethod
+    def compose(cls, arm: str, item: str, obstacle: str, objective: str) -> "Task":
+        """The built-in task with these elements."""
+        parts, name = load_parts(), f"{arm}-{item}-{obstacle}-{objective}"
+        chosen = parts.objects[item], parts.obstacles[obstacle], parts.objectives[objective]
+        return cls(
+            arm, *chosen, parts.furniture, randomisation=None, single_contacts=True, name=name
+        )
+
+    @classmethod
+    def of_cell(cls, name: str, cell: CellFile) -> "Task":
+        """The task of a user's own cell."""
+        return cls(**vars(lay_out(cell)), name=name, cell_file=cell)
+
+    @classmethod
+    def _read(cls, path: Path) -> "Task":
+        cell = read_yaml(path, CellFile)
+        try:
+            task = cls.of_cell(path.stem, cell)
+            check_feasible(cell, task)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        return task
+
+    def __iter__(self) -> Iterator[str]:
+        if self.cell_file:
+            raise InputError(f"{self.name} is a cell of your own, with no elements of CompoSuite's")
+        return iter(self.name.split("-"))
+
+    def __repr__(self) -> str:
+        return f"<Task {self.name}>"
 
     def one_hots(self) -> list[bool]:
         """The 16 numbers that name the task to CompoSuite's multi-task policies."""
@@ -67,7 +98,7 @@ class Task(NamedTuple):
         ]
 
 
-ALL_TASKS = tuple(itertools.starmap(Task, itertools.product(*ELEMENTS.values())))
+ALL_TASKS = tuple(itertools.starmap(Task.compose, itertools.product(*ELEMENTS.values())))
 
 
 def parse_element(axis: str, word: str) -> str:
@@ -77,63 +108,3 @@ def parse_element(axis: str, word: str) -> str:
         if element.replace("_", "") == _ORIGINAL_SPELLING.get(key, key):
             return element
     raise InputError(f"unknown {axis} '{word}': choose from {', '.join(ELEMENTS[axis])}")
-
-
-class Shape(Schema):
-    """A colliding primitive, in the frame of the part that it belongs to."""
-
-    type: Literal["box", "cylinder", "plane"] = "box"
-    size: tuple[float, ...]
-    pos: Vector = (0, 0, 0)
-    rough: bool = False  # resists twisting as much as sliding
-    hard: bool = False  # makes stiff contacts, which also carry torsion
-
-
-class Object(Schema):
-    """The thing to be moved."""
-
-    mass: float
-    centre_of_mass: Vector
-    inertia: Vector  # about the centre of mass, along the object's own axes
-    start_z: float
-    rest_offset: float  # from the surface it stands on up to its origin
-    radius: float  # clearance when it is placed
-    rim_grasp: bool = False  # one finger may hold it by any part, not only by the pad
-    grasping: Grasping
-    shapes: tuple[Shape, ...]
-
-
-class Obstacle(Schema):
-    """What is in the way, and the region that it leaves for the object to start in."""
-
-    object_x: tuple[float, float]
-    object_y: tuple[float, float]
-    pose: Pose | None = None
-    radius: float = 0
-    detour: Detour = Detour()
-    walls: tuple[Box, ...] = ()  # the shapes, as the arm has to keep clear of them in the world
-    shapes: tuple[Shape, ...] = ()
-
-
-class Objective(Schema):
-    """The goal on its surface, and the furniture around it."""
-
-    goal: Vector
-    delivery: Delivery
-    walls: tuple[Box, ...] = ()  # the furniture that the arm could run into
-    shapes: tuple[Shape, ...]
-
-
-class Parts(Schema):
-    """Every part that a task can name."""
-
-    objects: dict[str, Object]
-    obstacles: dict[str, Obstacle]
-    objectives: dict[str, Objective]
-    furniture: tuple[Shape, ...]
-
-
-@functools.cache
-def load_parts() -> Parts:
-    """The built-in parts."""
-    return read_yaml(SHARE / "config" / "composuite.yaml", Parts)
