@@ -146,6 +146,14 @@ def test_a_drawn_mass_acts_as_that_mass_compiled_in(physics, shapes):
     assert varied[0, :31] == pytest.approx(plain[0, :31], abs=1e-5)
 
 
+def test_the_lightest_object_tumbles_stably_on_fast_physics():
+    simulator = simulate(**made_of({"box": [0.02] * 3}, mass=0.005))
+    states = simulator.reset([0])
+    states[0, 11], states[0, 28:31] = 1.2, (3, 2, 1)
+    assert not hold(simulator, states, 3).unstable.any()
+    assert states[0, 28:31] == pytest.approx([3, 2, 1], rel=0.05)
+
+
 def test_episodes_draw_from_the_whole_of_each_range():
     drawn = CompoSuite(BOTTLE, "fast", 1).reset(range(500))[:, [MASS, FRICTION, DELAY]]
     assert drawn.min(axis=0) == pytest.approx([0.1, 0.6, 0], abs=0.02)

@@ -30,6 +30,7 @@ class Object(Schema):
     centre_of_mass: Vector
     inertia: Vector  # about the centre of mass, along `inertia_axes`
     inertia_axes: tuple[float, float, float, float] = (1, 0, 0, 0)  # w, x, y, z
+    damping: float = 0.0005  # of its free joint
     start_z: float
     start_yaw: tuple[float, float] = (0, 0)  # rad
     rest_offset: float  # from the surface it stands on up to its origin

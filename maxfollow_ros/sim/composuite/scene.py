@@ -19,7 +19,6 @@ OPEN_FINGERS = (0.020833, -0.020833)
 _VISUAL_GROUP, _PARTS_GROUP = 1, 2
 _FURNITURE_COLOUR, _OBSTACLE_COLOUR = (0.72, 0.66, 0.56, 1), (0.35, 0.5, 0.7, 0.7)
 _OBJECT_COLOUR, _GOAL_COLOUR = (0.85, 0.15, 0.12, 1), (0.2, 0.7, 0.3, 1)
-_OBJECT_DAMPING = 0.0005
 
 
 def build_scene(task: Layout, *, visual: bool = False) -> mujoco.MjSpec:
@@ -51,7 +50,7 @@ def build_scene(task: Layout, *, visual: bool = False) -> mujoco.MjSpec:
         inertia=item.inertia,
         explicitinertial=True,
     )
-    body.add_joint(type=mujoco.mjtJoint.mjJNT_FREE, damping=_OBJECT_DAMPING)
+    body.add_joint(type=mujoco.mjtJoint.mjJNT_FREE, damping=item.damping)
     _add_shapes(body, item.shapes, _OBJECT_COLOUR)
 
     if task.single_contacts:

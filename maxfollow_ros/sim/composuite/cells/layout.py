@@ -14,7 +14,6 @@ from maxfollow_ros.sim.composuite.cells.blocks import Block, vector
 from maxfollow_ros.sim.composuite.parts import Layout, Object, Objective, Obstacle, Shape
 from maxfollow_ros.sim.composuite.scene import uniform_body
 
-TABLE = "the table"
 _TABLE_SIZE = (1.0, 1.0, 0.1)  # as drawn; nothing falls off a plane
 _PEDESTAL_RADIUS = 0.1
 
@@ -51,7 +50,7 @@ class _Survey:
         self._bounds = Block.enclosing([Block.of(solid) for solid in cell.object.shapes])
 
     def furniture(self) -> tuple[Shape, ...]:
-        table = Shape(name=TABLE, type="plane", size=_TABLE_SIZE, pos=vector(self._origin))
+        table = Shape(name="the table", type="plane", size=_TABLE_SIZE, pos=vector(self._origin))
         half = self._cell.base_height / 2
         middle = vector(self._origin + (0, 0, half))
         pedestal = Shape(
@@ -73,6 +72,7 @@ class _Survey:
             centre_of_mass=vector(body.ipos),
             inertia=tuple(body.inertia),
             inertia_axes=tuple(body.iquat),
+            damping=0,  # CompoSuite's would make a light object unstable on fast physics
             start_z=self._start.low[2] + self._bounds.half[2],
             start_yaw=(least, most),
             rest_offset=self._bounds.half[2],
