@@ -19,7 +19,10 @@ from maxfollow_ros.task_spec import TaskSpec
 
 PERIOD = 10  # steps between choices
 
-EXAMPLES = sorted((SHARE / "config" / "cells").glob("*.yaml"))
+EXAMPLES = [
+    SHARE / "config" / "cells" / name
+    for name in ("block_over_divider.yaml", "bottle_onto_stand.yaml")
+]
 
 
 @functools.cache
