@@ -73,8 +73,7 @@ def parse_yaml(path: Path) -> Any:
         data = yaml.load(contents, yaml.CSafeLoader)
         return _with_plain_keys(data) if isinstance(data, dict) else data
     except (yaml.YAMLError, ValueError) as error:
-        reason = " ".join(str(error).replace('in "<byte string>",', "at").split())
-        raise InputError(f"{path} is not valid YAML: {reason}") from error
+        raise InputError(f"{path} is not valid YAML: {_explain(error, contents)}") from error
 
 
 def validate(data: Any, schema: type[SchemaT], source: str) -> SchemaT:
@@ -100,7 +99,17 @@ def write_whole(path: Path, contents: bytes) -> None:
 
 def describe_problems(error: pydantic.ValidationError) -> str:
     """The first few problems, on one line."""
-    return "; ".join(_describe(problem) for problem in error.errors()[:3])
+    # A list is also called too short when its items are what is wrong.
+    problems = [problem for problem in error.errors() if problem["type"] != "too_short"]
+    return "; ".join(map(_describe, (problems or error.errors())[:3]))
+
+
+def _explain(error: Exception, contents: bytes) -> str:
+    """The parser's complaint, and its line quoted so that a tab or a no-break space shows."""
+    reason = " ".join(str(error).replace('in "<byte string>",', "at").split())
+    mark = getattr(error, "problem_mark", None)
+    lines = contents.decode(errors="replace").splitlines()
+    return f"{reason}: {lines[mark.line][:80]!r}" if mark and mark.line < len(lines) else reason
 
 
 def _describe(problem: Any) -> str:
@@ -108,6 +117,8 @@ def _describe(problem: Any) -> str:
     if problem["type"] == "extra_forbidden":
         return f"unknown key '{key}'"
     reason: str = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "model_type":
+        reason = "expected entries of the form `key: value`"
     return f"{key}: {reason}" if key else reason
 
 

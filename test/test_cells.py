@@ -73,6 +73,12 @@ def test_a_cell_is_a_gymnasium_environment():
         gymnasium.make("maxfollow_ros:CompoSuite-v0", task=BOTTLE, multi_task=True)
 
 
+def test_the_examples_and_the_manuals_cell_are_feasible():
+    assert len({Task.parse(path).arm for path in BLOCK.parent.glob("*.yaml")}) == 3
+    manual = (SHARE / "docs" / "cells.md").read_text()
+    assert yaml.safe_load(manual.split("```yaml")[1].split("```")[0]) == parse_yaml(BLOCK)
+
+
 def test_places_are_measured_from_the_table_under_the_base():
     simulator = simulate(base_height=0.1)
     states, table = simulator.reset(range(200)), BASE - (0, 0, 0.1)
@@ -229,6 +235,8 @@ LID = {"box": [0.1, 0.1, 0.01], "at": [0, 0, 0.05]}
         (made_of({"box": [0.04] * 3}, mass=150), "too heavy at 150 kg"),
         (made_of({"box": [40, 40, 60]}), "shapes.0.box.0: .* in metres"),
         (made_of({"box": [0.04] * 3, "cylinder": [0.04] * 2}), "give either"),
+        (made_of({"sphere": 0.04}), "unknown key 'object.shapes.0.sphere'$"),
+        (made_of(), "at least 1 item"),
         (made_of(*[{"box": [0.04] * 3}] * 9), "at most 8 items"),
         ({"obstacles": wall(1, 1)["obstacles"] * 33}, "at most 32 items"),
         ({"obstacles": [{"box": [1, 1, 1]}]}, "obstacles.0.at: Field required"),
@@ -237,6 +245,7 @@ LID = {"box": [0.1, 0.1, 0.01], "at": [0, 0, 0.05]}
         ({"start": {"x": [0.4, 0.6], "y": -0.2, "z": 0.1}}, "start .* nothing to stand on"),
         ({"start": {"x": 0.46, "y": 0}} | made_of({"cylinder": [0.04, 0.2]}), "touches the arm"),
         ({"goal": {"at": [0, 1.1]}}, "goal .* out of the panda's reach"),
+        ({"goal": {"at": [-0.13, 0.05]}}, "goal .* inside the arm's base"),
         ({"goal": {"at": [0.55, 0.1]}}, "goal .* inside obstacles.0"),
         ({"goal": {"at": [0.5, 0.3, -0.05]}}, "goal .* inside the table"),
         ({"goal": {"at": [0.5, 0.3, 0.2]}}, "goal .* nothing to stand on"),
@@ -262,7 +271,13 @@ def test_every_arm_reaches_beside_and_behind_itself(arm, goal, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_from_windows_in_capitals_reads_the_same(encoding, tmp_path):
-    text = BOTTLE.read_text().upper().replace("BASE_H", "Base h").replace("0.002", "2e-3")
+    text = (
+        BOTTLE.read_text()
+        .upper()
+        .replace("BASE_H", "Base h")
+        .replace("0.002", "2e-3")
+        .replace("MISE", "MIZE")
+    )
     (path := tmp_path / "cell.yaml").write_text(text, encoding, newline="\r\n")
     assert read_yaml(path, CellFile) == read_yaml(BOTTLE, CellFile)
 
@@ -283,13 +298,15 @@ BOMB = "a0: &a0 x\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in 
         ("goal:\n  at: [1, 2]\n  at: [3, 4]\n", "'at' is given twice, again at line 3"),
         ("arm: iiwa\nArm: jaco\n", "'arm' is given twice"),
         ("arm: iiwa\nobject: {mass: 1, MASS: 2}\n", "object: the key 'mass' is given twice"),
+        ("goal:\n\tat: [1, 2]\n", r"line 2, column 1: '\\tat"),
+        ("", "expected entries"),
         (BOMB, "over 100,000 values"),
         ("obstacles: &loop [*loop]", "over 100,000 values"),
         ("- " * 400_000, "nested more than 32 deep"),
     ],
-    ids=["repeat", "repeat in capitals", "inner repeat", "bomb", "loop", "depth"],
+    ids=["repeat", "repeat in capitals", "inner repeat", "tab", "empty", "bomb", "loop", "depth"],
 )
-def test_yaml_that_would_mislead_or_never_end_is_refused(text, cause, tmp_path):
+def test_yaml_that_is_broken_or_would_never_end_is_refused(text, cause, tmp_path):
     (path := tmp_path / "cell.yaml").write_text(text)
     with pytest.raises(InputError, match=cause):
         read_yaml(path, CellFile)

@@ -5,7 +5,7 @@ The origin is on the table, under the arm's base. x points forward, y to the arm
 
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
 from maxfollow_ros.files import Schema
 
@@ -116,7 +116,9 @@ class CellFile(Schema):
     ] = ()
     start: Start
     goal: Goal
-    randomise: Randomisation | None = None
+    randomise: Randomisation | None = Field(
+        None, validation_alias=AliasChoices("randomise", "randomize")
+    )
 
     @model_validator(mode="after")
     def _check_masses(self) -> Self:

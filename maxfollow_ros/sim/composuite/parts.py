@@ -39,6 +39,11 @@ class Object(Schema):
     grasping: Grasping
     shapes: tuple[Shape, ...]
 
+    @property
+    def grasp_height(self) -> float:
+        """Of its first grasp, above the surface that it stands on."""
+        return self.rest_offset + self.grasping.poses[0].position[2]
+
 
 class Obstacle(Schema):
     """What is in the way, and the region that it leaves for the object to start in."""

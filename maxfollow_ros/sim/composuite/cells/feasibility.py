@@ -52,21 +52,21 @@ def _check_goal_is_elsewhere(cell: CellFile) -> None:
 
 
 def _check_reach(cell: CellFile, layout: Layout) -> None:
-    arm, item, start = load_arm(cell.arm), layout.object, cell.start
-    up_to_grasp = (0, 0, item.rest_offset + item.grasping.poses[0].position[2])
+    arm, start = load_arm(cell.arm), cell.start
+    up_to_grasp = (0, 0, layout.object.grasp_height)
     # The corners include the farthest start, and the point nearest to the base may be on an edge.
     edges = [(*ends, float(np.clip(0, *ends))) for ends in (start.x, start.y)]
     places = [("start", place) for place in sorted(set(itertools.product(*edges, [start.z])))]
     for what, place in [*places, ("goal", cell.goal.at)]:
-        if (miss := _miss(arm, cell_origin(cell) + place + up_to_grasp)) > _PLAY:
+        if not _reaches(arm, cell_origin(cell) + place + up_to_grasp):
             raise InputError(
-                f"the {what} at {_written(place)} is out of the {cell.arm}'s reach by about "
-                f"{miss:.3f} m, with the hand pointing down"
+                f"the {what} at {_written(place)} is out of the {cell.arm}'s reach, "
+                "with the hand pointing down"
             )
 
 
-def _miss(arm: ArmProfile, target: Floats) -> float:
-    """How near a downward hand comes to a point, within the joints' ranges."""
+def _reaches(arm: ArmProfile, target: Floats) -> bool:
+    """Whether a downward hand gets to a point, within the joints' ranges."""
     chain = arm.chain
     bounds = np.transpose([joint.range for joint in arm.joints]).clip(-10, 10)  # must be finite
 
@@ -75,7 +75,6 @@ def _miss(arm: ArmProfile, target: Floats) -> float:
         tilt = np.add(rotate(orientation, Z_AXIS), Z_AXIS)
         return np.r_[position - target, _TILT_WEIGHT * tilt]
 
-    miss = math.inf
     for turn in (0, 2, -2):  # of the first joint, for points beside and behind the base
         angles, _ = mujoco.minimize.least_squares(
             arm.home + turn * np.eye(JOINTS)[0],
@@ -83,9 +82,9 @@ def _miss(arm: ArmProfile, target: Floats) -> float:
             bounds=list(bounds),
             verbose=0,
         )
-        if (miss := min(miss, float(np.linalg.norm(error(angles))))) <= _PLAY:
-            break
-    return miss
+        if np.linalg.norm(error(angles)) <= _PLAY:
+            return True
+    return False
 
 
 def _check_room(cell: CellFile, layout: Layout) -> None:
@@ -114,6 +113,7 @@ class _Scene:
         bodies = self._model.geom_bodyid
         self._is_object, self._is_fixed = bodies == self._model.body("object").id, bodies == 0
         self._is_arm = ~self._is_object & ~self._is_fixed
+        self._is_base = self._is_arm & (self._model.body_weldid[bodies] == 0)
 
     def blocks_the_arm(self) -> str:
         """The name of something that the arm is in, if any."""
@@ -125,6 +125,8 @@ class _Scene:
         self._put(np.add(place, (0, 0, _PLAY)), yaw)
         if blocker := self._name(self._touching(self._is_object, self._is_fixed)):
             return f"is inside {blocker}"
+        if self._touching(self._is_object, self._is_base):
+            return "is inside the arm's base"
         if with_arm and self._touching(self._is_object, self._is_arm):
             return "touches the arm at home"
         self._put(np.subtract(place, (0, 0, _PLAY)), yaw)

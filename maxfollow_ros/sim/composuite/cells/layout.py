@@ -104,7 +104,7 @@ class _Survey:
         """Onto the goal with the hand as it took the object, so that it stands upright."""
         radius = math.hypot(*self._bounds.half[:2])
         carried = routes.end_of_carry(self._start, self._goal, self._origin, radius, self._walls)
-        up_to_grasp = (0, 0, item.rest_offset + item.grasping.poses[0].position[2])
+        up_to_grasp = (0, 0, item.grasp_height)
         entry = vector(carried + up_to_grasp)
         end = vector(self._goal + up_to_grasp)
         orientation = grasps.pointing_down(wrist_angle)
