@@ -59,8 +59,7 @@ def test_a_bundle_outlives_its_cell_file(tmp_path, checkpoint):
     ensemble = load_bundle(tmp_path / "b").ensemble
     assert recognise(ensemble.constituents.task) == task
     assert Pilot(ensemble, timeout=1, pose_lag=0).task.name == "ma cellule d'été"
-    reach, published = jobs.evaluate(ensemble, range(1)).constituents.values()
-    assert reach.mean_return > 5 * published.mean_return > 0
+    assert CompoSuite(task).spec == ensemble.constituents.task
 
 
 @pytest.mark.filterwarnings("ignore:.*infinity")

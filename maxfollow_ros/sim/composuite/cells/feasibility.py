@@ -1,4 +1,4 @@
-"""Refusing a cell in which no policy could succeed, before any time is spent on training."""
+"""Refusing a cell that the arm and its gripper cannot manage, before training starts."""
 
 import itertools
 import math
