@@ -1,4 +1,6 @@
+import ctypes.util
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,8 +17,13 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_runs(code, tmp_path):
+def test_an_example_runs(code, tmp_path, monkeypatch):
     (tmp_path / "example.py").write_text(code)
+    shutil.copy(ROOT / "config" / "cells" / "block_over_divider.yaml", tmp_path / "my_cell.yaml")
+    if ".render()" in code:
+        if not ctypes.util.find_library("OSMesa"):
+            pytest.skip("needs OSMesa")
+        monkeypatch.setenv("MUJOCO_GL", "osmesa")
     subprocess.run([sys.executable, "example.py"], cwd=tmp_path, check=True, timeout=600)
 
 

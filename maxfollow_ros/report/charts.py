@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from maxfollow_ros.arrays import Floats, Ints
-from maxfollow_ros.ensemble.colours import colour_of
+from maxfollow_ros.ensemble.legend import colour_of
 from maxfollow_ros.ensemble.score import Check
 
 _INK, _FAINT = "#222222", "#888888"

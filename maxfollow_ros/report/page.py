@@ -1,6 +1,7 @@
 """One self-contained HTML page."""
 
 import base64
+import math
 from pathlib import Path
 from typing import Any
 
@@ -8,15 +9,18 @@ import jinja2
 from markupsafe import Markup
 from matplotlib.colors import to_hex
 
-from maxfollow_ros.ensemble.colours import colour_of
+from maxfollow_ros.ensemble.ensemble import Ensemble
+from maxfollow_ros.ensemble.legend import colour_of
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import write_whole
-from maxfollow_ros.report import charts
-from maxfollow_ros.report.film import film
+from maxfollow_ros.report import charts, film
 from maxfollow_ros.report.findings import Findings
+from maxfollow_ros.sim.catalogue import make_simulator
+from maxfollow_ros.sim.episode import Episode
 from maxfollow_ros.sim.replay import RenderError
 
 _FILMED_SEED = 0  # never trained or selected on
+_PICTURES, _PICTURE_TIME = 40, 0.15  # at most; s
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
 )
@@ -30,7 +34,7 @@ def write_page(findings: Findings, path: Path) -> None:
         training=findings.bundle.training,
         **_table(findings),
         **_charts(findings),
-        **_film(findings),
+        **_film(findings.bundle.ensemble),
     )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -65,9 +69,18 @@ def _charts(findings: Findings) -> dict[str, Any]:
     }
 
 
-def _film(findings: Findings) -> dict[str, Any]:
+def _film(ensemble: Ensemble) -> dict[str, Any]:
+    task, names = ensemble.constituents.task, ensemble.constituents.names
+    episode, decision, shots = Episode(make_simulator(task, threads=1), _FILMED_SEED), None, []
+    while not episode.over:
+        decision = ensemble.act(episode.observation, decision)
+        episode.step(decision.action)
+        row = episode.state if task.cell else decision.action
+        shots.append(film.Shot(row.tolist(), decision.choice, decision.values))
     try:
-        made = film(findings.bundle.ensemble, _FILMED_SEED)
+        pictures = film.pictures(
+            task, names, _FILMED_SEED, shots, math.ceil(len(shots) / _PICTURES)
+        )
     except RenderError as error:
         return {"film": "", "why_no_film": str(error)}
-    return {"film": base64.b64encode(made).decode()}
+    return {"film": base64.b64encode(film.encode(pictures, ".webp", _PICTURE_TIME)).decode()}

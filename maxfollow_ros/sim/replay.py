@@ -1,5 +1,6 @@
 """Pictures of an episode, drawn in a process of their own: a failing OpenGL can end its process."""
 
+import contextlib
 import ctypes.util
 import os
 import subprocess
@@ -8,25 +9,26 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
 
+from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import Schema
+from maxfollow_ros.sim.composuite.camera import Camera
 from maxfollow_ros.sim.composuite.description import recognise
 from maxfollow_ros.sim.gym import as_actions, make_env
 from maxfollow_ros.task_spec import TaskSpec
 
 
-class RenderError(Exception):
+class RenderError(InputError):
     """Nothing here can draw the task. The message says why."""
 
 
 class Replay(Schema):
-    """An episode's seed and actions, with a picture after every `stride`-th of those."""
+    """An arm's states, or a Gymnasium task's seed and actions. Every `stride`-th is drawn."""
 
     task: TaskSpec
     seed: int
-    actions: list[list[float]]
+    rows: list[list[float]]
     stride: int
 
     def pictures(self) -> Any:
@@ -45,23 +47,21 @@ class Replay(Schema):
 
     def draw(self) -> Any:
         """The same, in this process."""
-        env = _viewable(self.task)
-        env.reset(seed=self.seed)
-        pictures = []
-        for step, action in enumerate(as_actions(env.action_space, np.array(self.actions))):
-            env.step(action)
-            if step % self.stride == 0:
-                pictures.append(env.render())
-        env.close()
+        if self.task.cell:
+            with contextlib.closing(Camera(recognise(self.task))) as camera:
+                return np.array(
+                    [camera.picture(np.array(row)) for row in self.rows[:: self.stride]]
+                )
+        with make_env(self.task.name, self.task.horizon, render_mode="rgb_array") as env:
+            env.reset(seed=self.seed)
+            pictures = []
+            for step, action in enumerate(as_actions(env.action_space, np.array(self.rows))):
+                env.step(action)
+                if step % self.stride == 0:
+                    pictures.append(env.render())
         if pictures[0] is None:
             raise RenderError(f"{self.task.name} has no rgb_array render mode")
         return np.array(pictures, np.uint8)
-
-
-def _viewable(task: TaskSpec) -> gymnasium.Env[Any, Any]:
-    if task.cell:
-        return gymnasium.make("CompoSuite-v0", task=recognise(task), render_mode="rgb_array")
-    return make_env(task.name, task.horizon, render_mode="rgb_array")
 
 
 def _graphics() -> str:

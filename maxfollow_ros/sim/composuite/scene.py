@@ -16,7 +16,7 @@ from maxfollow_ros.sim.composuite.parts import Layout, Objective, Shape
 ROBOSUITE_VERSION = "1.4.0"
 OPEN_FINGERS = (0.020833, -0.020833)
 
-_VISUAL_GROUP, _PARTS_GROUP = 1, 2
+VISUAL_GROUP, PARTS_GROUP = 1, 2
 _FURNITURE_COLOUR, _OBSTACLE_COLOUR = (0.72, 0.66, 0.56, 1), (0.35, 0.5, 0.7, 0.7)
 _OBJECT_COLOUR, _GOAL_COLOUR = (0.85, 0.15, 0.12, 1), (0.2, 0.7, 0.3, 1)
 
@@ -91,8 +91,8 @@ def _load_robosuite_model(name: str, visual: bool) -> mujoco.MjSpec:
     spec.compiler.inertiagrouprange = (0, 0)
     unused = [*spec.sensors, *spec.cameras, *spec.sites]
     if not visual:
-        unused += [geom for geom in spec.geoms if geom.group == _VISUAL_GROUP]
-        colliding = {geom.meshname for geom in spec.geoms if geom.group != _VISUAL_GROUP}
+        unused += [geom for geom in spec.geoms if geom.group == VISUAL_GROUP]
+        colliding = {geom.meshname for geom in spec.geoms if geom.group != VISUAL_GROUP}
         unused += [mesh for mesh in spec.meshes if mesh.name not in colliding]
     for element in unused:
         spec.delete(element)
@@ -136,7 +136,7 @@ def _add_shapes(
             size=(*shape.size, 0)[:3],
             pos=shape.pos,
             rgba=colour,
-            group=_PARTS_GROUP,
+            group=PARTS_GROUP,
         )
         if shape.rough:
             geom.friction = (1, 1, 1)
