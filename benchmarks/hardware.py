@@ -56,7 +56,7 @@ def play(name: str, episodes: int, **flaws: float) -> tuple[Score, int, int]:
         faults = bool(stand_in.fault), rehearsal.supervisor.faulted
         rows.append((stand_in.earned, stand_in.episode.succeeded, *faults))
     returns, successes, faults, stops = map(np.array, zip(*rows, strict=True))
-    return Score.of(returns, successes), faults.sum(), stops.sum()
+    return Score.of(returns, successes.astype(float)), faults.sum(), stops.sum()
 
 
 def soak(ticks: int) -> None:

@@ -46,8 +46,8 @@ class Schema(pydantic.BaseModel):
         given = _with_plain_keys(given)
         for name, field in cls.model_fields.items():
             if name in given and get_origin(field.annotation) is Literal:
-                choices = {_plain(choice): choice for choice in get_args(field.annotation)}
-                given[name] = choices.get(_plain(given[name]), given[name])
+                choices = {respelled(choice): choice for choice in get_args(field.annotation)}
+                given[name] = choices.get(respelled(given[name]), given[name])
         return given
 
 
@@ -122,16 +122,17 @@ def _describe(problem: Any) -> str:
     return f"{key}: {reason}" if key else reason
 
 
-def _plain(word: object) -> str:
+def respelled(word: object) -> str:
+    """A key or a choice as a schema spells it."""
     return str(word).strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def _with_plain_keys(given: dict[Any, Any]) -> dict[str, Any]:
     plain: dict[str, Any] = {}
     for key, value in given.items():
-        if _plain(key) in plain:
-            raise ValueError(f"the key '{_plain(key)}' is given twice")
-        plain[_plain(key)] = value
+        if respelled(key) in plain:
+            raise ValueError(f"the key '{respelled(key)}' is given twice")
+        plain[respelled(key)] = value
     return plain
 
 

@@ -102,8 +102,8 @@ def test_a_joint_stops_short_of_its_real_limit_and_can_leave_it(name, joint, lim
 
 @each_kind
 def test_the_hand_stops_at_the_floor_of_the_workspace_and_can_leave_it(kind):
-    driver = driver_for("panda", kind, workspace=[[0, -1, 0.0], [1, 1, 1]])
-    arm = IdealArm(driver).start()
+    arm = IdealArm(driver := driver_for("panda", kind))
+    arm.supervisor.start(arm.cell, 0.05, arm.now, floor=0.0)
     heights = [hand_in_base(driver, angles)[2] for angles in arm.run(4, push(1))]
     assert -0.001 < min(heights) < 0.005
     assert hand_in_base(driver, arm.run(1, push(1, -1))[-1])[2] > 0.05
@@ -227,7 +227,7 @@ EVENTS = st.one_of(
 @settings(max_examples=150, phases=[Phase.generate])  # shrinking an episode takes minutes
 @given(st.sampled_from(ARMS), st.sampled_from(KINDS), st.lists(EVENTS, min_size=1, max_size=10))
 def test_no_sequence_of_inputs_takes_a_command_outside_the_limits(name, kind, events):
-    arm, action = IdealArm(cramped(name, kind)).start(), [1.0] * 8
+    arm, action = IdealArm(cramped(name, kind)).start_anywhere(), [1.0] * 8
     for event, value in events:
         arm.joints = lambda report: report
         if event == "act":
@@ -240,7 +240,7 @@ def test_no_sequence_of_inputs_takes_a_command_outside_the_limits(name, kind, ev
             arm.run(0.1, action)
         with contextlib.suppress(InputError):
             {
-                "start": arm.start,
+                "start": arm.start_anywhere,
                 "home": lambda: arm.supervisor.home(arm.now),
                 "stop": lambda: arm.supervisor.stop("on request", arm.now),
             }.get(event, tuple)()

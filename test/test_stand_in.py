@@ -1,5 +1,6 @@
 """The stand-in enforces a driver's rules, and the shipped bundles succeed under them."""
 
+import dataclasses
 import gc
 import math
 import sys
@@ -8,14 +9,17 @@ import numpy as np
 import pytest
 from ideal_arm import driver_for
 
+from maxfollow_ros.arm.cell_file import Randomisation
 from maxfollow_ros.arm.commands import Point, Trajectory
 from maxfollow_ros.arm.kinematics import hand_pose
 from maxfollow_ros.arm.observation import HAND
 from maxfollow_ros.arm.readings import OBJECT_TOPIC
 from maxfollow_ros.ensemble.bundle import load_bundle
+from maxfollow_ros.ensemble.constituents import load_constituents
 from maxfollow_ros.ensemble.pilot import Pilot
+from maxfollow_ros.ensemble.switching import SwitchingRule
 from maxfollow_ros.files import SHARE
-from maxfollow_ros.sim.composuite.description import recognise
+from maxfollow_ros.sim.composuite.description import describe, recognise
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE, Task
 from maxfollow_ros.sim.hardware.rehearsal import Rehearsal
 from maxfollow_ros.sim.hardware.stand_in import StandIn
@@ -60,6 +64,20 @@ def test_episodes_leave_nothing_behind_in_memory():
         gc.collect()
         blocks.append(sys.getallocatedblocks())
     assert blocks[-1] - blocks[1] < 500  # over 2,000 ticks
+
+
+def test_a_users_cell_is_reached_into_as_hardware_whatever_its_randomised_delay():
+    task = Task.parse(SHARE / "config" / "cells" / "block_over_divider.yaml")
+    slow = dataclasses.replace(task, randomisation=Randomisation(delay=0.2))
+    stand_in = StandIn(slow, driver_for(task.arm))
+    ensemble = load_bundle(SHARE / "models" / SHOWCASE[0]).ensemble
+    reach = dataclasses.replace(
+        ensemble, constituents=load_constituents(describe(task)), rule=SwitchingRule(hold=1, only=0)
+    )
+    rehearsal = Rehearsal(stand_in)
+    rehearsal.play(Pilot(reach, rehearsal.supervisor), seed=0)
+    seen = stand_in.episode.observation
+    assert not stand_in.fault and math.dist(seen[:3], seen[HAND : HAND + 3]) < 0.03
 
 
 def trajectory(*points, names=IIWA.joints, stamp=0):

@@ -230,6 +230,19 @@ def test_a_reported_goal_is_used_unless_it_is_far_from_the_trained_one(arm):
     assert start_with_goal(0.62).goal.as_array() == pytest.approx([0.12, 0.2, 0.8, 0, 0, 0, 1])
 
 
+def test_an_object_or_a_goal_out_of_reach_forbids_a_start():
+    arm = IdealArm(driver_for("panda", workspace=[[0, -1, -1], [1, 0.2, 1]]))
+    arm.pose = lambda report: report._replace(pose=(600, -100, -60, *BOX[3:]))  # in millimetres
+    arm.run(0.1)
+    with pytest.raises(InputError, match=r"object is outside.* 600\.00.*goal is outside"):
+        arm.start()
+
+
+def test_a_profile_changes_only_the_keys_that_it_gives(tmp_path):
+    (tmp_path / "mine.yaml").write_text("Model: Gen3\ngripper:\nlimits:\n  Lead: 0.02")
+    assert load_driver(str(tmp_path / "mine.yaml")) == driver_for("gen3", lead=0.02)
+
+
 def test_the_jacos_grip_point_is_its_makers_end_effector():
     driver = load_driver("jaco")
     position = np.subtract(hand_pose(driver.chain, driver.arm.home)[0], driver.arm.mount.position)

@@ -13,7 +13,7 @@ from maxfollow_ros.arm.kinematics import GRIP_OFFSET, frame_at
 from maxfollow_ros.arm.profile import JOINTS, ArmProfile, Pose, load_arm
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.files import Schema, parse_yaml, validate
+from maxfollow_ros.files import Schema, parse_yaml, respelled, validate
 
 _FOR_EACH_JOINT = Field(min_length=JOINTS, max_length=JOINTS)
 RosName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
@@ -162,12 +162,16 @@ def load_driver(source: str) -> Driver:
     changes = parse_yaml(path) if path.suffix else {"model": source}
     if not isinstance(changes, dict) or "model" not in changes:
         raise InputError(f"{source} has no key 'model', to name the built-in arm that it changes")
-    arm = load_arm(str(changes["model"]))
+    arm = load_arm(model := respelled(changes["model"]))
     built_in = {"joints": [joint.name for joint in arm.joints]} | arm.driver
-    return validate(_merge(built_in, changes), Driver, source)
+    return validate(_merge(built_in, changes) | {"model": model}, Driver, source)
 
 
 def _merge(base: Any, changes: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
+    if not (isinstance(base, dict) and isinstance(changes, dict | None)):
         return changes
-    return base | {key: _merge(base.get(key), value) for key, value in changes.items()}
+    merged = dict(base)
+    for given, value in (changes or {}).items():  # a section may have every line commented out
+        key = respelled(given) if respelled(given) in base else given
+        merged[key] = _merge(base.get(key), value)
+    return merged

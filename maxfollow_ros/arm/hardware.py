@@ -1,6 +1,7 @@
 """The supervisor of a real arm: it keeps time itself, and trusts neither input nor policy."""
 
 import math
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -22,6 +23,7 @@ CELL_FRAME = "maxfollow_cell"  # not `world`, which a robot's own tf2 tree puts 
 CAUTIOUS_SPEED = 0.25
 
 _NEAR_HOME, _AT_HOME = 0.1, 0.01  # rad
+_GRASP_RANGE = 0.05  # m from the hand to the origin of an object that it holds
 _STILL = 0.05  # rad/s
 _HOMING_PERIOD = 0.05  # s
 _HOMING_ACTION = 0.6  # about 0.1 rad/s
@@ -59,7 +61,11 @@ class HardwareSupervisor(Supervisor):
     def objections(self, cell: Cell, now: float) -> list[str]:
         """Why an episode could not start now."""
         check_joints = self.check_at_home if self._link else self._check_reported
-        own = problems(lambda: check_joints(now), lambda: self._object_pose(now))
+        own = problems(
+            lambda: check_joints(now),
+            lambda: self._check_reachable("object", self._object_pose(now)[:3]),
+            lambda: self._check_reachable("goal", cell.goal.position),
+        )
         return super().objections(cell, now) + own
 
     def check_at_home(self, now: float) -> None:
@@ -69,7 +75,7 @@ class HardwareSupervisor(Supervisor):
         if distance > _NEAR_HOME:
             raise BadReadingError(f"{name} is {distance:.2f} rad from home: home the arm first")
 
-    def home(self, now: float) -> None:
+    def home(self, now: float, floor: float = -math.inf) -> None:
         """Begin a slow move to the pose that episodes start from, straight in joint space."""
         if not self._link:
             raise InputError("in shadow mode nothing moves")
@@ -77,7 +83,7 @@ class HardwareSupervisor(Supervisor):
         def objections() -> list[str]:
             return self.hazards + problems(lambda: self._check_still(now))
 
-        self._arm("homing", objections, _HOMING_PERIOD, now)
+        self._arm("homing", objections, _HOMING_PERIOD, floor, now)
         distance = max(map(abs, self._to_home()))
         self._home_by = now + _HOMING_PATIENCE[0] + _HOMING_PATIENCE[1] * distance
 
@@ -88,9 +94,9 @@ class HardwareSupervisor(Supervisor):
         if self.mode == "stopping" and now >= self._reference.plan.ends and not self._output.moving:
             self.mode = "disarmed"
 
-    def _begin(self, period: float, now: float) -> None:
+    def _begin(self, period: float, floor: float, now: float) -> None:
         self._measured = [joint.position for joint in self.senses.joints]
-        self._reference = Reference(self._driver, period, self._measured)
+        self._reference = Reference(self._driver, period, self._measured, floor)
         self._output.trust(self._reference.plan, self.senses.joints, now)
         self._unmoved = self._measured, now
         self._pace = Pace(period, self.senses.joints[0].heard)
@@ -159,6 +165,14 @@ class HardwareSupervisor(Supervisor):
                 f"than {self._pose_lag:g} s apart"
             )
         return pose
+
+    def _check_reachable(self, subject: str, position: Sequence[float]) -> None:
+        in_base = np.subtract(position, self._driver.arm.mount.position)
+        if math.dist(in_base, in_base.clip(*self._driver.limits.workspace)) > _GRASP_RANGE:
+            place = ", ".join(f"{part:.2f}" for part in in_base)
+            raise BadReadingError(
+                f"the {subject} is outside limits.workspace, at {place} in the base frame"
+            )
 
     def _check_reported(self, now: float) -> None:
         self.senses.rewind()

@@ -64,15 +64,19 @@ class Reference:
         driver: The arm, and its limits.
         period: Seconds from one action to the next.
         angles: Where the joints stand still now.
+        floor: A height to which the floor of the workspace is raised.
     """
 
-    def __init__(self, driver: Driver, period: float, angles: Sequence[float]) -> None:
+    def __init__(
+        self, driver: Driver, period: float, angles: Sequence[float], floor: float = -math.inf
+    ) -> None:
         phase = _FREQUENCY * period
         kept = (1 - phase) * math.exp(-phase)  # of a joint's speed, over one step
         self._top_speed = _STEP_SIZE * _FREQUENCY * phase * math.exp(-phase) / (1 - kept)
         self._response = (1 - kept) * _OVERRUN
         limits, driving = driver.limits, _OVERRUN * period
-        self._lead, self._workspace = limits.lead, limits.workspace
+        (x, y, z), highest = limits.workspace
+        self._lead, self._workspace = limits.lead, ((x, y, max(z, floor)), highest)
         self._limits = [
             (low + _MARGIN, high - _MARGIN, min(speed, self._top_speed), acceleration * driving)
             for (low, high), speed, acceleration in zip(

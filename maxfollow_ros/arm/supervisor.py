@@ -64,12 +64,15 @@ class Supervisor(ABC):
         """Why an episode could not start now."""
         return self.hazards + problems(lambda: self.senses.survey(cell, now))
 
-    def start(self, cell: Cell, period: float, now: float) -> Cell:
-        """Begin an episode with a step every `period` seconds. Returns the cell as measured."""
-        self._arm("running", lambda: self.objections(cell, now), period, now)
+    def start(self, cell: Cell, period: float, now: float, floor: float = -math.inf) -> Cell:
+        """Begin an episode with a step every `period` seconds. Returns the cell as measured.
+
+        `floor` is a height in the base frame, to which the workspace's own floor is raised.
+        """
+        self._arm("running", lambda: self.objections(cell, now), period, floor, now)
         return self.senses.survey(cell, now)
 
-    def home(self, now: float) -> None:
+    def home(self, now: float, floor: float = -math.inf) -> None:
         """Begin a slow move to the pose that episodes start from."""
         raise InputError("only a real arm is homed: reset the simulator")
 
@@ -102,20 +105,25 @@ class Supervisor(ABC):
         """Call at the rate of the command stream."""
 
     def _arm(
-        self, mode: Mode, objections: Callable[[], list[str]], period: float, now: float
+        self,
+        mode: Mode,
+        objections: Callable[[], list[str]],
+        period: float,
+        floor: float,
+        now: float,
     ) -> None:
         if self.mode != "disarmed":
             raise InputError(f"the arm is {self.mode}")
         if found := objections():
             raise InputError("; ".join(found))
-        self._begin(period, now)
+        self._begin(period, floor, now)
         self.mode, self.reason, self.faulted = mode, mode, False
 
     def _pose_lags(self) -> bool:
         return abs(self.senses.joints[0].stamp - self.senses.object_stamp) > self._pose_lag * 1e9
 
     @abstractmethod
-    def _begin(self, period: float, now: float) -> None: ...
+    def _begin(self, period: float, floor: float, now: float) -> None: ...
 
     @abstractmethod
     def _advance(self, now: float) -> Floats | None: ...
@@ -154,7 +162,7 @@ class SimulationSupervisor(Supervisor):
         super().__init__(model, arm.chain, senses, patience)
         self._send, self._answered = send, 0
 
-    def _begin(self, period: float, now: float) -> None:
+    def _begin(self, period: float, floor: float, now: float) -> None:
         self.senses.forget()  # it may be from before a reset
         self._period, self._last_step_at = round(period * 1e9), now
         self._due: int | None = None

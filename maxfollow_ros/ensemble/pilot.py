@@ -36,6 +36,8 @@ class Pilot:
         self._observe = Observer(self.cell, supervisor.chain)
         self._previous: Decision | None = None
         self._progress = 0.0
+        # A user's cell says where its table is, and the hand is kept above that.
+        self._floor = -self.task.cell_file.base_height if self.task.cell_file else -math.inf
         self._warm_up()
 
     @property
@@ -45,9 +47,13 @@ class Pilot:
 
     def start(self, now: float) -> None:
         """Begin an episode, or raise `InputError` with the reasons against it."""
-        cell = self._supervisor.start(self.cell, self.task.control_period, now)
+        cell = self._supervisor.start(self.cell, self.task.control_period, now, self._floor)
         self._observe = Observer(cell, self._supervisor.chain)
         self._previous, self._progress = None, 0.0
+
+    def home(self, now: float) -> None:
+        """Begin the move to the home pose, or raise `InputError` with the reasons against it."""
+        self._supervisor.home(now, self._floor)
 
     def decide(self, now: float) -> Decision | None:
         """Take a step, if one is due and safe. `now` is in seconds on a steady clock."""
@@ -71,7 +77,7 @@ class Pilot:
 
     def _warm_up(self) -> None:
         """Load or compile every kernel now, and not in the middle of a motion."""
-        count = len(self.ensemble.constituents)
+        count = self.ensemble.constituents.leaf_count
         reading = np.zeros((count, READING_SIZE))
         reading[:, :JOINTS] = load_arm(self.cell.arm).home
         observations = self._observe(reading)

@@ -63,8 +63,9 @@ class Station:
 
     def home(self) -> str:
         """Begin the move to the home pose."""
+        assert self.pilot
         self._watch_graph()
-        self.supervisor.home(time.monotonic())
+        self.pilot.home(time.monotonic())
         self._tell_change()
         return self.supervisor.mode
 

@@ -1,5 +1,7 @@
 """A task's scene with a stiff position servo, and a gripper as long as the real one."""
 
+import dataclasses
+
 import numpy as np
 
 from maxfollow_ros.arm.driver import Driver
@@ -21,6 +23,9 @@ class StiffArm(CompoSuite):
     """
 
     def __init__(self, task: Task, driver: Driver, speed: float) -> None:
+        if task.randomisation:  # its delay is for whole actions, and would unsettle the servo
+            prompt = task.randomisation.model_copy(update={"delay": (0, 0)})
+            task = dataclasses.replace(task, randomisation=prompt)
         super().__init__(task, threads=1)
         period = self.spec.control_period
         self.cycles = round(period / speed / CYCLE)  # in one step of the task
@@ -35,7 +40,7 @@ class StiffArm(CompoSuite):
         model.body("gripper/gripper_base").pos[2] += driver.extension
         model.body("gripper/gripper_base").sameframe = 0
         assert self.spec.cell
-        self.observe = Observer(self.spec.cell, driver.chain)
+        self._observer = Observer(self.spec.cell, driver.chain)
 
 
 def measure(state: Floats) -> State:
