@@ -1,5 +1,6 @@
 """Pictures of a simulator's states."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import mujoco
@@ -12,27 +13,42 @@ from maxfollow_ros.sim.composuite.tasks import Task
 _HEIGHT, _WIDTH = 480, 640
 
 
+class Studio:
+    """A task's model with all its meshes, to be posed and looked at."""
+
+    def __init__(self, task: Task) -> None:
+        self.model = build_scene(task, visual=True).compile()
+        self.data = mujoco.MjData(self.model)
+
+    def pose(self, state: Floats | Sequence[float]) -> None:
+        """Put the arm and the object where a state has them."""
+        self.data.qpos[list(QPOS_ORDER)] = state[: len(QPOS_ORDER)]
+        mujoco.mj_fwdKinematics(self.model, self.data)
+
+    @staticmethod
+    def aim(view: mujoco.MjvCamera, options: mujoco.MjvOption) -> None:
+        """Look from the front."""
+        view.lookat = (-0.1, -0.05, 1.08)
+        view.distance, view.azimuth, view.elevation = 1.55, 152, -25
+        options.geomgroup[0] = False  # the arm's collision shapes
+
+
 class Camera:
-    """Looks at a task from the front. It loads its meshes and OpenGL for the first picture."""
+    """Draws off screen. It loads the meshes and OpenGL for the first picture."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
         self._renderer: mujoco.Renderer | None = None
         self._view, self._options = mujoco.MjvCamera(), mujoco.MjvOption()
-        self._view.lookat = (-0.1, -0.05, 1.08)
-        self._view.distance, self._view.azimuth, self._view.elevation = 1.55, 152, -25
-        self._options.geomgroup[0] = False  # the arm's collision shapes
+        Studio.aim(self._view, self._options)
 
     def picture(self, state: Floats) -> Any:
         """RGB bytes: (480, 640, 3)."""
         if self._renderer is None:
-            self._renderer = mujoco.Renderer(
-                build_scene(self._task, visual=True).compile(), _HEIGHT, _WIDTH
-            )
-            self._data = mujoco.MjData(self._renderer.model)
-        self._data.qpos[list(QPOS_ORDER)] = state[: len(QPOS_ORDER)]
-        mujoco.mj_fwdKinematics(self._renderer.model, self._data)
-        self._renderer.update_scene(self._data, self._view, self._options)
+            self._studio = Studio(self._task)
+            self._renderer = mujoco.Renderer(self._studio.model, _HEIGHT, _WIDTH)
+        self._studio.pose(state)
+        self._renderer.update_scene(self._studio.data, self._view, self._options)
         return self._renderer.render()
 
     def close(self) -> None:
