@@ -46,6 +46,8 @@ class Grip:
         """The gripper can take another goal."""
         self._sent_at = None
 
-    def forget(self) -> None:
+    def forget(self, now: float) -> None:
         """Assume nothing about the last goal: someone else may have moved the fingers since."""
         self._wanted = self._sent = None
+        if self._sent_at is not None:  # it is still awaited, but from now
+            self._sent_at = now

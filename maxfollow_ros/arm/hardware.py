@@ -100,7 +100,7 @@ class HardwareSupervisor(Supervisor):
         self._output.trust(self._reference.plan, self.senses.joints, now)
         self._unmoved = self._measured, now
         self._pace = Pace(period, self.senses.joints[0].heard)
-        self.grip.forget()
+        self.grip.forget(now)
 
     def _advance(self, now: float) -> Floats | None:
         joints = self.senses.joints

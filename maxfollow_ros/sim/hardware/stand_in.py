@@ -52,6 +52,7 @@ class StandIn:
         smoothing = driver.stand_in.smoothing
         self._follows = 1 - math.exp(-CYCLE / smoothing) if smoothing else 1.0
         self._cycles = 0
+        Episode(self.arm, 0).step(np.zeros(JOINTS + 1))  # loads the kernels before time counts
         self.reset(0)
 
     @property
