@@ -77,4 +77,5 @@ def test_the_launch_files(run):
     assert (
         "  success, return" in run(f"{launch} sim.launch.py lock_step:=true namespace:=cell").stdout
     )
+    assert "for another arm" in run(f"{launch} arm.launch.py arm:=gen3 bundle:=007").stdout
     assert "unknown arm 'ur5'" in run(f"{launch} sim.launch.py task:=ur5-box-none-push").stdout

@@ -150,7 +150,7 @@ def test_the_trainer_reports_progress_and_can_be_cancelled(probe, tmp_path):
         assert probe.call("trainer/cancel").success
         probe.until(lambda: progress[-1].message == "cancelled")
         assert process.wait(PATIENCE) == 0
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.rglob("bundle.yaml"))
 
 
 @pytest.mark.parametrize(

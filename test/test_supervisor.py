@@ -91,6 +91,17 @@ def test_joints_that_repeat_under_fresh_stamps_are_frozen(arm):
     assert "frozen input" in arm.supervisor.reason
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("pause", "mode"), [(0.2, "running"), (2.0, "disarmed")])
+def test_a_stalled_process_resumes_without_a_jump_or_if_long_not_at_all(kind, pause, mode):
+    arm = IdealArm(driver_for("panda", kind)).start()
+    arm.run(1, push(0))
+    arm.run(pause, supervised=False)
+    arm.run(1, push(0))
+    assert np.abs(np.diff(arm.path, axis=0)).max() / 0.01 < 0.301
+    assert arm.supervisor.mode == mode and ("stalled" in arm.supervisor.reason) == (pause > 1)
+
+
 def test_an_action_that_is_not_a_number_stops_the_arm(arm):
     assert np.ptp(arm.start().run(1, push(0, NAN)), axis=0).max() == 0
     assert "policy gave NaN" in arm.supervisor.reason
@@ -286,6 +297,7 @@ def test_a_slow_gripper_gets_one_goal_at_a_time_and_never_holds_the_arm_up(arm):
         ("model: gen3\ngriper: {}", "unknown key 'griper'"),
         ("model: gen3\njoints: [a, b]", "joints: .* at least 7"),
         ("model: gen3\njoints: [a, b, c, d, e, f, a]", "same name"),
+        ("model: jaco\ncommands: {rate: 200}", "rate of 100"),
         ("model: gen3\ngripper: {shut: 0}", "same position"),
         ("model: gen3\ngripper: {stroke: 85}", "gripper.stroke"),
         ("model: gen3\ncommands: {topic: my arm}", "commands.topic"),
@@ -306,7 +318,7 @@ def test_a_bad_profile_gets_a_message(tmp_path, text, message):
 
 @pytest.mark.parametrize(("interval", "fresh"), [(1, 1), (10, 1), (33, 0), (50, 1), (100, 0.5)])
 def test_states_at_any_rate_and_phase_give_twenty_steps_a_second_on_fresh_ones(interval, fresh):
-    pace, heard, ages = Pace(0.05, heard=-0.017), 0.0, []
+    pace, heard, ages = Pace(0.05, timeout=0.25, heard=-0.017), 0.0, []
     for millisecond in range(30_000):
         now, arrives, timer_fires = (
             millisecond / 1000,

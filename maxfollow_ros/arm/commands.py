@@ -13,6 +13,7 @@ from maxfollow_ros.arm.readings import FORESIGHT, Track
 
 _STILL = (0.0,) * JOINTS
 _IN_FLIGHT = 0.05  # s from a measurement to the arrival of its command, at most
+_FASTEST = 0.3  # rad/s, at which a position stream makes up for lost time
 _CATCH_UP = 2.0  # 1/s: extra speed for each radian that a velocity-driven joint is behind
 _MOST_CATCH_UP = 0.5  # of the joint's speed
 
@@ -95,9 +96,19 @@ class TrajectoryOutput(Output):
 class PositionOutput(Output):
     """Angles, for a controller that does not interpolate."""
 
+    _angles: Sequence[float] = ()
+
     def command(self, plan: Plan, now: float) -> Command:
-        """The plan's angles at this moment."""
-        return self._as_reported([angle for angle, _ in plan.at(now)])
+        """The plan's angles at this moment. After a pause in the stream, a step towards them."""
+        planned, rate = [angle for angle, _ in plan.at(now)], self._driver.commands.rate
+        self._angles = [
+            _towards(angle, last, min(top, _FASTEST) / rate)
+            for angle, last, top in zip(
+                planned, self._angles or planned, self._driver.limits.velocity, strict=True
+            )
+        ]
+        self.moving = self._angles != planned
+        return self._as_reported(self._angles)
 
 
 class VelocityOutput(Output):
@@ -129,8 +140,7 @@ class VelocityOutput(Output):
             strict=True,
         ):
             wish = _clip(speed + _clip(extra, _MOST_CATCH_UP * abs(speed)), top)
-            change = acceleration / rate
-            speeds.append(min(max(wish, last - change), last + change))
+            speeds.append(_towards(wish, last, acceleration / rate))
         self._speeds, self.moving = speeds, any(speeds)
         return speeds
 
@@ -142,5 +152,9 @@ OUTPUTS: dict[str, type[Output]] = {
 }
 
 
+def _towards(goal: float, start: float, step: float) -> float:
+    return min(max(goal, start - step), start + step)
+
+
 def _clip(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
+    return _towards(value, 0.0, limit)

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from maxfollow_ros.arm.cell import Box
-from maxfollow_ros.arm.frames import as_frame
+from maxfollow_ros.arm.frames import as_frame, invert
 from maxfollow_ros.arm.geometry import add, rotate, store
-from maxfollow_ros.arm.kinematics import GRIP_OFFSET, frame_at
+from maxfollow_ros.arm.kinematics import GRIP_OFFSET, Frame, frame_at
 from maxfollow_ros.arm.profile import JOINTS, ArmProfile, Pose, load_arm
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
@@ -36,6 +36,12 @@ class Commands(Schema):
     topic: RosName
     qos: Reliability = "reliable"
     rate: float = Field(100, ge=100, le=1000)  # Hz, of the two kinds that are streamed
+
+    @model_validator(mode="after")
+    def _check_rate(self) -> Self:
+        if self.kind == "kinova_velocity" and self.rate != 100:
+            raise ValueError("kinova_velocity needs a rate of 100: more would fill the arm's queue")
+        return self
 
 
 class Fingers(Schema):
@@ -132,6 +138,11 @@ class Driver(Schema):
     def arm(self) -> ArmProfile:
         """The arm as the policies know it."""
         return load_arm(self.model)
+
+    @property
+    def cell_in_base(self) -> Frame:
+        """Where the frame that the policies work in stands, seen from the arm's base."""
+        return invert(as_frame(self.arm.mount.as_array().tolist()))
 
     @property
     def ranges(self) -> list[tuple[float, float]]:

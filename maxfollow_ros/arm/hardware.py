@@ -9,7 +9,7 @@ import numpy as np
 from maxfollow_ros.arm.cell import Cell
 from maxfollow_ros.arm.commands import OUTPUTS, Command
 from maxfollow_ros.arm.driver import Driver
-from maxfollow_ros.arm.frames import BadReadingError, Frames, as_frame, invert
+from maxfollow_ros.arm.frames import BadReadingError, Frames
 from maxfollow_ros.arm.gripper import Grip, left_finger
 from maxfollow_ros.arm.motion import Reference
 from maxfollow_ros.arm.pace import Pace
@@ -44,7 +44,7 @@ class Link(Protocol):
 
 
 class HardwareSupervisor(Supervisor):
-    """Without a link it is a shadow: it steps whoever moves the arm, and sends nothing."""
+    """Without a link it is a shadow: it sends nothing, while others may move the arm."""
 
     speed = CAUTIOUS_SPEED
 
@@ -54,8 +54,7 @@ class HardwareSupervisor(Supervisor):
         senses = Senses(driver.arm, driver.joints, [finger], _known_frames(driver))
         super().__init__(driver.model, driver.chain, senses, patience)
         self._driver, self._link, self._home = driver, link, driver.arm.home.tolist()
-        self._output = OUTPUTS[driver.commands.kind](driver)
-        self._reference = Reference(driver, _HOMING_PERIOD, self._home)  # which loads its kernel
+        Reference(driver, _HOMING_PERIOD, self._home)  # loads its kernel before time counts
         self.grip = Grip(driver.gripper, link.grip if link else lambda goal: None)
 
     def objections(self, cell: Cell, now: float) -> list[str]:
@@ -97,9 +96,10 @@ class HardwareSupervisor(Supervisor):
     def _begin(self, period: float, floor: float, now: float) -> None:
         self._measured = [joint.position for joint in self.senses.joints]
         self._reference = Reference(self._driver, period, self._measured, floor)
+        self._output = OUTPUTS[self._driver.commands.kind](self._driver)
         self._output.trust(self._reference.plan, self.senses.joints, now)
         self._unmoved = self._measured, now
-        self._pace = Pace(period, self.senses.joints[0].heard)
+        self._pace = Pace(period, self._timeout, self.senses.joints[0].heard)
         self.grip.forget(now)
 
     def _advance(self, now: float) -> Floats | None:
@@ -203,7 +203,7 @@ class HardwareSupervisor(Supervisor):
 
 def _known_frames(driver: Driver) -> Frames:
     frames = Frames(CELL_FRAME)
-    position, orientation = invert(as_frame(driver.arm.mount.as_array().tolist()))
+    position, orientation = driver.cell_in_base
     frames.place(CELL_FRAME, driver.base_frame, position + orientation)
     for name, placement in driver.frames.items():
         frames.place(name, placement.parent, placement.position + placement.orientation)

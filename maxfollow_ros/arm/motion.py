@@ -14,7 +14,7 @@ from maxfollow_ros.arm.kinematics import hand_pose
 
 # The controller in training is a critically damped spring, anchored anew at every step.
 _FREQUENCY = math.sqrt(50)  # rad/s
-_STEP_SIZE = 0.05  # rad from the joint to the anchor, for an action of 1
+STEP_SIZE = 0.05  # rad from the joint to the anchor, for an action of 1
 
 _OVERRUN = 1.3  # periods for which a plan drives on, so that a late successor finds it unbraked
 _MARGIN = 0.02  # rad to keep from the end of a joint's range
@@ -72,7 +72,7 @@ class Reference:
     ) -> None:
         phase = _FREQUENCY * period
         kept = (1 - phase) * math.exp(-phase)  # of a joint's speed, over one step
-        self._top_speed = _STEP_SIZE * _FREQUENCY * phase * math.exp(-phase) / (1 - kept)
+        self._top_speed = STEP_SIZE * _FREQUENCY * phase * math.exp(-phase) / (1 - kept)
         self._response = (1 - kept) * _OVERRUN
         limits, driving = driver.limits, _OVERRUN * period
         (x, y, z), highest = limits.workspace

@@ -25,7 +25,7 @@ class Station:
     """Connects to the real arm that the settings name, or else to a simulated `model`."""
 
     def __init__(self, node: Node, settings: ControllerSettings, model: str) -> None:
-        self._node, self._real = node, settings.arm is not None
+        self._node, self._real = node, bool(settings.arm)
         self.pilot: Pilot | None = None
         self._link: DriverLink | None = None
         self.supervisor: Supervisor

@@ -9,7 +9,7 @@ import numpy as np
 
 from maxfollow_ros.arm.commands import Command
 from maxfollow_ros.arm.driver import Driver
-from maxfollow_ros.arm.frames import as_frame, compose, invert
+from maxfollow_ros.arm.frames import as_frame, compose
 from maxfollow_ros.arm.gripper import GAP_AT_ZERO, OPEN_GAP
 from maxfollow_ros.arm.observation import READ_OBJECT, READ_SPEEDS
 from maxfollow_ros.arm.profile import JOINTS
@@ -47,7 +47,7 @@ class StandIn:
         self.driver, self.speed = driver, speed
         self.arm = StiffArm(task, driver, speed)
         self._pose_noise, self._delay = pose_noise, round(delay / CYCLE)
-        self._to_base = invert(as_frame(driver.arm.mount.as_array().tolist()))
+        self._to_base = driver.cell_in_base
         self._ranges = np.transpose(driver.ranges)
         smoothing = driver.stand_in.smoothing
         self._follows = 1 - math.exp(-CYCLE / smoothing) if smoothing else 1.0

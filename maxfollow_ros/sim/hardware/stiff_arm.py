@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from maxfollow_ros.arm.driver import Driver
+from maxfollow_ros.arm.motion import STEP_SIZE
 from maxfollow_ros.arm.observation import READ_SPEEDS, Observer
 from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.arrays import Floats
@@ -13,7 +14,6 @@ from maxfollow_ros.sim.composuite.tasks import Task
 from maxfollow_ros.sim.hardware.controllers import CYCLE, State
 
 _FREQUENCY = 40.0  # rad/s: 32 times the stiffness in training
-_STEP_SIZE = 0.05  # rad from the measured angle to the servo's target, for an action of 1
 
 
 class StiffArm(CompoSuite):
@@ -53,4 +53,4 @@ def servo_action(state: Floats, setpoint: State, closing: bool) -> Floats:
     angles, speeds = setpoint
     # The target is still during a cycle, and stands ahead by as much as the damping holds back.
     target = angles + speeds * (2 / _FREQUENCY - CYCLE / 2)
-    return np.append((target - state[:JOINTS]) / _STEP_SIZE, 1.0 if closing else -1.0)
+    return np.append((target - state[:JOINTS]) / STEP_SIZE, 1.0 if closing else -1.0)
