@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from typing import TYPE_CHECKING
 
@@ -71,9 +72,18 @@ class Pilot:
             supervisor.stop(f"the ensemble failed: {error}", now, fault=True)
             return None
         supervisor.follow(decision.action.tolist(), now)
-        self._progress += supervisor.speed
+        self._progress, self._reading = self._progress + supervisor.speed, reading
         self._previous = decision._replace(step=self.step - 1)
         return decision
+
+    def rehearse(self) -> None:
+        """Decide again on the last reading, and command nothing.
+
+        Just before a step, this brings the code and the weights back into the processor's cache.
+        """
+        if self._supervisor.mode == "running" and self._previous:
+            with contextlib.suppress(Exception):  # the step itself will meet it, and stop
+                self.ensemble.act(self._observe(self._reading[None])[0], self._previous)
 
     def _warm_up(self) -> None:
         """Load or compile every kernel now, and not in the middle of a motion."""

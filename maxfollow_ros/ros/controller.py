@@ -84,7 +84,7 @@ class Controller(LifecycleNode):
         ensemble = load_bundle(settings.bundle, settings.device, settings.allow_imports).ensemble
         model = cell_of(ensemble.constituents.task).arm
         self._station = self._station or Station(self, settings, model)
-        self._station.seat(Pilot(ensemble, self._station.supervisor), settings.speed)
+        self._station.seat(Pilot(ensemble, self._station.supervisor), settings)
 
     def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         """Swap the bundle or the speed. If that fails, all stays as it was."""

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Callable
+from subprocess import Popen
 
 from maxfollow_ros.ensemble.score import Score
 from maxfollow_ros.errors import InputError
@@ -18,21 +19,40 @@ def run_demo(settings: DemoSettings, tell: Callable[[str], object]) -> Score:
     """Run the episodes, giving `tell` an account of them line by line."""
     if not settings.episodes:
         raise InputError("episodes must be at least 1")
-    *nodes, conductor = simulation_nodes(settings)
-    tell(f"Starting the simulator and the controller for {task_and_bundle(settings)[0].name}")
+    (*nodes, conductor), (task, bundle) = simulation_nodes(settings), task_and_bundle(settings)
+    screens = None
+    if settings.view or settings.video:
+        from maxfollow_ros.ros.screens import Screens  # its imports would slow every other demo
+
+        screens = Screens(settings.view, settings.video)
+    tell(f"Starting the simulator and the controller for {task.name}")
     with private_graph(), contextlib.ExitStack() as stack:
         if settings.as_hardware:
             provide_interfaces(tell)
         processes = {node.executable: stack.enter_context(running(node)) for node in nodes}
 
-        def check_nodes() -> None:
-            for name, process in processes.items():
-                if process.poll() == 1:  # it has said why
-                    sys.exit(1)
-                if process.returncode is not None:
-                    raise InputError(f"the {name} ended early, with status {process.returncode}")
+        def between_messages() -> None:
+            _check(processes)
+            if screens:
+                screens.update()
 
-        conducted = spin(lambda: Conductor(tell, check_nodes), ros_arguments(conductor))
+        def conduct() -> Conductor:
+            node = Conductor(tell, between_messages)
+            if screens:
+                stack.enter_context(screens.watching(node, bundle, nodes[0].parameters.get("arm")))
+            return node
+
+        conducted = spin(conduct, ros_arguments(conductor))
     if not conducted.finished:
         raise KeyboardInterrupt
+    if screens:
+        screens.save_video(tell)
     return conducted.score()
+
+
+def _check(processes: dict[str, Popen[bytes]]) -> None:
+    for name, process in processes.items():
+        if process.poll() == 1:  # it has said why
+            sys.exit(1)
+        if process.returncode is not None:
+            raise InputError(f"the {name} ended early, with status {process.returncode}")

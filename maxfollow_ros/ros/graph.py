@@ -38,6 +38,17 @@ class SimulationSettings(Schema):
     """Import the Python modules that the bundle names. That runs their code."""
 
 
+class Watched(Schema):
+    """What both launch files with an arm take."""
+
+    rviz: bool = False
+    """Open rviz2 on the arm, its cell and the values."""
+
+
+class LaunchSettings(Watched, SimulationSettings):
+    """Run a simulation in the user's own graph."""
+
+
 class DemoSettings(SimulationSettings):
     """What only a private graph may do: a real arm would obey commands meant for its stand-in."""
 
@@ -49,6 +60,10 @@ class DemoSettings(SimulationSettings):
     """With --as-hardware: the standard deviation of the object's reported position, in metres."""
     delay: Delay = 0
     """With --as-hardware: the seconds that joint states and poses take to arrive."""
+    view: bool = False
+    """Watch in MuJoCo's viewer."""
+    video: UserPath | None = None
+    """Record the first episode, with its values, as .mp4, .webp or .gif."""
 
     @model_validator(mode="after")
     def _check_mode(self) -> Self:
@@ -59,7 +74,7 @@ class DemoSettings(SimulationSettings):
         return self
 
 
-class ArmSettings(ControllerSettings):
+class ArmSettings(Watched, ControllerSettings):
     """Run the controller on a real arm."""
 
     arm: str
@@ -92,16 +107,19 @@ def simulation_nodes(settings: SimulationSettings) -> list[NodeSpec]:
         simulator = NodeSpec("simulator", scene | {"lock_step": settings.lock_step})
         controller |= {"pose_lag": 0.0}  # the simulator stamps both alike
     nodes = [simulator, NodeSpec("controller", controller)]
+    if isinstance(settings, Watched) and settings.rviz:
+        nodes.append(NodeSpec("visualiser", shared))
     if settings.episodes:
         nodes.append(NodeSpec("conductor", {"episodes": settings.episodes}))
     return nodes
 
 
 def arm_nodes(settings: ArmSettings) -> list[NodeSpec]:
-    """The controller alone. Nothing here starts it."""
+    """The controller, and perhaps a visualiser. Nothing here starts the arm."""
     arm = _checked_arm(settings.arm, settings.bundle)
     paths = {"arm": arm, "bundle": str(settings.bundle.resolve())}
-    return [NodeSpec("controller", settings.model_dump(mode="json") | paths)]
+    controller = NodeSpec("controller", settings.model_dump(mode="json", exclude={"rviz"}) | paths)
+    return [controller, NodeSpec("visualiser", paths)] if settings.rviz else [controller]
 
 
 def training_nodes(settings: TrainSettings) -> list[NodeSpec]:
@@ -120,6 +138,11 @@ def task_and_bundle(settings: SimulationSettings) -> tuple[Task, Path]:
         other = "arm" if asked.arm != trained.arm else "task"
         raise InputError(f"{bundle} is for another {other}: {trained.name}, not {asked.name}")
     return trained, bundle
+
+
+def frame_prefix(namespace: str) -> str:
+    """What the visualiser's frames begin with. tf2 has one tree for all namespaces."""
+    return f"{namespace.strip('/')}/maxfollow_".lstrip("/")
 
 
 def _checked_arm(arm: str, bundle: Path) -> str:

@@ -9,20 +9,23 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
-from maxfollow_ros.files import SchemaT, validate
-from maxfollow_ros.ros.graph import NodeSpec
+from maxfollow_ros.files import SHARE, SchemaT, validate
+from maxfollow_ros.ros.graph import NodeSpec, frame_prefix
 
 
 def describe_launch(
     schema: type[SchemaT], make_nodes: Callable[[SchemaT], list[NodeSpec]]
 ) -> LaunchDescription:
-    """Validate the arguments, then start the nodes. The launch ends when any of them does."""
+    """Validate the arguments, then start the nodes. The launch ends when any but a viewer does."""
 
     def start(context: LaunchContext) -> list[Node]:
         given = context.launch_configurations
         texts = {name: _read(given[name]) for name in schema.model_fields if given[name]}
         nodes = make_nodes(validate(texts, schema, source="launch arguments"))
-        return [_action(node, given["namespace"]) for node in nodes]
+        actions = [_action(node, given["namespace"]) for node in nodes]
+        if any(node.executable == "visualiser" for node in nodes):
+            actions.insert(0, _rviz(given["namespace"]))  # first, in case it is not installed
+        return actions
 
     arguments = [
         DeclareLaunchArgument(
@@ -54,8 +57,14 @@ def _action(node: NodeSpec, namespace: str) -> Node:
         namespace=namespace,
         parameters=[{name: _as_given(value) for name, value in node.parameters.items()}],
         output="screen",
-        on_exit=Shutdown(),
+        on_exit=None if node.executable == "visualiser" else Shutdown(),
     )
+
+
+def _rviz(namespace: str) -> Node:
+    configuration, frame = SHARE / "config" / "maxfollow.rviz", f"{frame_prefix(namespace)}cell"
+    arguments = ["--display-config", str(configuration), "--fixed-frame", frame]
+    return Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=arguments)
 
 
 def _as_given(value: Any) -> Any:

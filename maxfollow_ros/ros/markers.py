@@ -12,11 +12,16 @@ from maxfollow_ros.ensemble.legend import Bar, colour_of
 from maxfollow_ros.ros import messages
 from maxfollow_ros.sim.composuite.urdf import Solid
 
-# The bars stand on a board beside the arm, and grow along y, which the default view has to the right.
+# The bars stand beside the arm and grow along y, which the default view has to the right.
 _BOARD_X, _BOARD_Y, _BOARD_TOP = -0.5, 0.3, 1.72
 _BAR_LENGTH, _BAR_THICKNESS, _ROW = 0.55, 0.022, 0.085
 _TEXT_HEIGHT, _LINE_LENGTH = 0.04, 44
-_WHITE, _GREY, _RED, _GREEN = (1, 1, 1, 1), (0.7, 0.7, 0.7, 1), (1, 0.35, 0.3, 1), (0.2, 0.8, 0.3, 0.7)
+_WHITE, _GREY, _RED, _GREEN = (
+    (1, 1, 1, 1),
+    (0.7, 0.7, 0.7, 1),
+    (1, 0.35, 0.3, 1),
+    (0.2, 0.8, 0.3, 0.7),
+)
 
 
 def scenery(solids: Sequence[Solid], goal: Sequence[float]) -> list[Marker]:
@@ -29,7 +34,9 @@ def moved_object(solids: Sequence[Solid], pose: Sequence[float]) -> list[Marker]
     """The object's shapes at its pose."""
     own = [solid for solid in solids if solid.in_object]
     placed = (compose(as_frame(pose), as_frame(solid.pose.tolist())) for solid in own)
-    return [_solid("object", solid, at + turn) for solid, (at, turn) in zip(own, placed, strict=True)]
+    return [
+        _solid("object", solid, at + turn) for solid, (at, turn) in zip(own, placed, strict=True)
+    ]
 
 
 def value_bars(bars: Sequence[Bar]) -> list[Marker]:

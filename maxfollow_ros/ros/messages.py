@@ -1,6 +1,6 @@
 """Conversions between ROS messages and plain values, and the QoS that they travel with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from builtin_interfaces.msg import Duration, Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
@@ -59,12 +59,16 @@ def read_pose(message: PoseStamped) -> PoseReport:
     return PoseReport(nanoseconds(message.header.stamp), message.header.frame_id, pose)
 
 
+def to_pose(numbers: Sequence[float]) -> Pose:
+    """The inverse of `seven_numbers`."""
+    x, y, z, i, j, k, w = map(float, numbers)
+    return Pose(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=i, y=j, z=k, w=w))
+
+
 def write_pose(report: PoseReport) -> PoseStamped:
     """The inverse of `read_pose`."""
-    x, y, z, i, j, k, w = map(float, report.pose)  # rclpy would send an int as another number
-    position, orientation = Point(x=x, y=y, z=z), Quaternion(x=i, y=j, z=k, w=w)
     header = Header(stamp=to_stamp(report.stamp), frame_id=report.frame)
-    return PoseStamped(header=header, pose=Pose(position=position, orientation=orientation))
+    return PoseStamped(header=header, pose=to_pose(report.pose))
 
 
 def write_status(

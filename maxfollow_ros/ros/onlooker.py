@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -25,24 +26,37 @@ from maxfollow_ros.sim.composuite.description import recognise
 class Onlooker:
     """Hears the arm as the controller does: a real `arm`'s driver, or else the simulator."""
 
-    def __init__(self, node: Node, bundle: Path, arm: str | None) -> None:
+    def __init__(
+        self,
+        node: Node,
+        bundle: Path,
+        arm: str | None,
+        on_step: Callable[[], object] = lambda: None,
+    ) -> None:
         self.open(bundle)
         self.driver = load_driver(arm) if arm else None
         self.status: DiagnosticStatus | None = None
         self.values: Floats = np.zeros(0)
-        self._leader = ""
+        self._leader, self._on_step = "", on_step
         listener: Supervisor
         if self.driver:
             listener = HardwareSupervisor(self.driver, None, Patience())
-            Inputs(node, listener, self.driver.states, lambda now: None).listen_to_tf()
+            Inputs(node, listener, self.driver.states, lambda now: None)
         else:
             listener = SimulationSupervisor(self.task.arm, lambda *_: None, Patience())
             Inputs(node, listener, States(topics=("joint_states",)), lambda now: None)
-        self._senses, self.chain = listener.senses, listener.chain
-        # Best effort: a slow viewer must not make the controller keep or resend anything.
-        node.create_subscription(Float32MultiArray, "controller/values", self._on_values, messages.NEWEST)
-        node.create_subscription(String, "controller/choice", self._on_choice, messages.NEWEST)
-        node.create_subscription(DiagnosticStatus, "controller/status", self._on_status, messages.LATCHED)
+        self._senses, self.frames, self.chain = (
+            listener.senses,
+            listener.senses.frames,
+            listener.chain,
+        )
+        node.create_subscription(
+            Float32MultiArray, "controller/values", self._on_values, messages.RELIABLE
+        )
+        node.create_subscription(String, "controller/choice", self._on_choice, messages.RELIABLE)
+        node.create_subscription(
+            DiagnosticStatus, "controller/status", self._on_status, messages.LATCHED
+        )
 
     def open(self, bundle: Path) -> None:
         """Take the task and the constituents' names from a bundle."""
@@ -81,6 +95,11 @@ class Onlooker:
             return self._senses.object_pose(since=-math.inf)
         return None
 
+    def state(self) -> list[float] | None:
+        """The joints and the object, as a simulator's state begins."""
+        joints, pose = self.joints(), self.object_pose()
+        return None if joints is None or pose is None else [*joints.tolist(), *pose]
+
     def headline(self) -> str:
         """The controller's mode, and why it stopped or will not start."""
         if not self.status:
@@ -93,6 +112,7 @@ class Onlooker:
 
     def _on_choice(self, message: String) -> None:
         self._leader = message.data
+        self._on_step()
 
     def _on_status(self, status: DiagnosticStatus) -> None:
         self.status = status

@@ -73,6 +73,15 @@ class StandInSettings(SceneSettings):
     """Seconds that joint states and poses take to arrive."""
 
 
+class VisualiserSettings(Schema):
+    """Read at start-up. It follows the controller to another bundle by itself."""
+
+    bundle: UserPath
+    """The controller's bundle."""
+    arm: str | None = None
+    """The controller's real arm, if it has one."""
+
+
 class ConductorSettings(Schema):
     """Read at start-up."""
 

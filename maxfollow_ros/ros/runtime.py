@@ -13,6 +13,7 @@ from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
+from rclpy.timer import Timer
 
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import Schema, SchemaT, validate
@@ -46,9 +47,9 @@ def read_settings(node: Node, schema: type[SchemaT], changes: Iterable[Parameter
     return validate(given, schema, source=f"parameters of {node.get_name()}")
 
 
-def every(node: Node, period: float, callback: Callable[[], object]) -> None:
+def every(node: Node, period: float, callback: Callable[[], object]) -> Timer:
     """A timer on a steady clock, which still fires when simulated time stands still."""
-    node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+    return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 class Program(Protocol):

@@ -19,6 +19,8 @@ from maxfollow_ros.ros.parameters import ControllerSettings
 from maxfollow_ros.ros.runtime import every
 
 _WATCHDOG_PERIOD, _GRAPH_PERIOD, _DIAGNOSTICS_PERIOD = 0.02, 0.1, 1.0  # s
+# Seconds from a step to the rehearsal of the next. A step that is not quick would be held up by it.
+_REHEARSAL_DELAY, _QUICK_STEP = 0.0475, 0.002
 
 
 class Station:
@@ -45,11 +47,13 @@ class Station:
             DiagnosticArray, "/diagnostics", messages.RELIABLE
         )
         every(node, self.pulse_period, self.pulse)
+        self._rehearsal, self._is_quick = every(node, _REHEARSAL_DELAY, self._rehearse), False
         every(node, _DIAGNOSTICS_PERIOD, self._publish_status)
 
-    def seat(self, pilot: Pilot, speed: float) -> None:
+    def seat(self, pilot: Pilot, settings: ControllerSettings) -> None:
         """Hand the disarmed arm to a pilot. The simulator always runs at the trained speed."""
-        self.pilot, self.supervisor.speed = pilot, speed if self._real else 1.0
+        self.pilot, self.supervisor.speed = pilot, settings.speed if self._real else 1.0
+        self._bundle = settings.bundle.absolute()
         self._publish_status()
 
     def start(self) -> str:
@@ -100,12 +104,18 @@ class Station:
 
     def _react(self, now: float) -> None:
         if self.pilot and (decision := self.pilot.decide(now)):
+            self._rehearsal.reset()
+            self._is_quick = time.monotonic() - now < _QUICK_STEP
             name = self.pilot.ensemble.constituents.names[decision.choice]
             self._untold = decision, name, self.supervisor.senses.joints[0].stamp
             # For a real arm it waits for a pulse, so as not to compete with the command's delivery.
             if not self._real:
                 self._tell_decision()
         self._tell_change()
+
+    def _rehearse(self) -> None:
+        if self._real and self._is_quick and self.pilot:
+            self.pilot.rehearse()
 
     def _tell_decision(self) -> None:
         if not self._untold:
@@ -136,6 +146,7 @@ class Station:
         }
         if pilot:
             fields |= {
+                "bundle": self._bundle,
                 "task": pilot.task.name,
                 "constituents": ", ".join(pilot.ensemble.constituents.names),
                 "step": pilot.step,

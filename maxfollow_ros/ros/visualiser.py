@@ -11,12 +11,13 @@ from rclpy.node import Node
 from std_msgs.msg import Header, String
 from visualization_msgs.msg import Marker, MarkerArray
 
-from maxfollow_ros.arm.frames import IDENTITY, as_frame, invert
+from maxfollow_ros.arm.frames import IDENTITY
 from maxfollow_ros.arm.kinematics import hand_pose
 from maxfollow_ros.arm.profile import FINGER_JOINTS, load_arm
 from maxfollow_ros.arm.readings import WORLD_FRAME
 from maxfollow_ros.ros import markers, messages
 from maxfollow_ros.ros.graph import frame_prefix
+from maxfollow_ros.ros.inputs import listen_to_tf
 from maxfollow_ros.ros.interfaces import interface
 from maxfollow_ros.ros.onlooker import Onlooker
 from maxfollow_ros.ros.parameters import VisualiserSettings
@@ -38,9 +39,15 @@ class Visualiser(Node):
         declare_settings(self, VisualiserSettings)
         settings = read_settings(self, VisualiserSettings)
         self._seen = seen = Onlooker(self, settings.bundle, settings.arm)
+        if seen.driver:
+            listen_to_tf(self, seen.frames)
         self._prefix, self._arm = frame_prefix(self.get_namespace()), load_arm(seen.task.arm)
         self._appearance = Appearance(seen.task, self._prefix)
-        self._solids, self._trail, self._episode = self._appearance.solids(), markers.new_trail(), ""
+        self._solids, self._trail, self._episode = (
+            self._appearance.solids(),
+            markers.new_trail(),
+            "",
+        )
 
         self._tf_message = interface("tf2_msgs/msg/TFMessage")
         self._tf = self.create_publisher(self._tf_message, "/tf", messages.RELIABLE)
@@ -54,11 +61,13 @@ class Visualiser(Node):
 
     def _describe_arm(self) -> None:
         driver, arm = self._seen.driver, self._arm
-        urdf = self._appearance.urdf([*driver.joints, *FINGER_JOINTS] if driver else arm.joint_names)
+        urdf = self._appearance.urdf(
+            [*driver.joints, *FINGER_JOINTS] if driver else arm.joint_names
+        )
         # A real driver has a description of its own under the usual name, and may obey a new one.
         for topic in ("~/robot_description", *(() if driver else ["robot_description"])):
             self.create_publisher(String, topic, messages.LATCHED).publish(String(data=urdf))
-        at, turn = invert(as_frame(arm.mount.as_array().tolist())) if driver else IDENTITY
+        at, turn = driver.cell_in_base if driver else IDENTITY
         anchor = (self._prefix + ROOT, driver.base_frame if driver else WORLD_FRAME, at + turn)
         fixed = [link[:3] for link in self._appearance.links(arm.home) if not link.moves]
         static = self.create_publisher(self._tf_message, "/tf_static", messages.LATCHED)
