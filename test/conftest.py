@@ -1,9 +1,14 @@
+import contextlib
+import ctypes
+import os
+
 import pytest
 import torch
 from hypothesis import settings
 
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.files import SHARE
+from maxfollow_ros.ros.interfaces import provide_interfaces
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
 
@@ -41,3 +46,23 @@ def checkpoint(tmp_path):
         return path, actor
 
     return write
+
+
+def load_libraries(paths):
+    """LD_LIBRARY_PATH is read only at start-up. A library loads once those it needs have."""
+    for _ in paths:
+        for path in paths:
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(path)
+
+
+@pytest.fixture(scope="module")
+def interfaces():
+    """The message packages that PyPI lacks, for this process and its children."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("PYTHONPATH", "LD_LIBRARY_PATH"):
+            patch.setenv(name, os.environ.get(name, ""))
+        for prefix in provide_interfaces(print):
+            patch.syspath_prepend(prefix / "python")
+            load_libraries(list(prefix.glob("lib/*.so")))
+        yield

@@ -1,9 +1,6 @@
 """The controller node on a real arm's topics and actions, with the drivers' own message types."""
 
-import contextlib
-import ctypes
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -28,32 +25,14 @@ from maxfollow_ros.files import SHARE
 from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.formats import COMMANDS
 from maxfollow_ros.ros.graph import ArmSettings, DemoSettings, arm_nodes, simulation_nodes
-from maxfollow_ros.ros.interfaces import interface, provide_interfaces
+from maxfollow_ros.ros.interfaces import interface
 from maxfollow_ros.ros.processes import running
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
 
+pytestmark = pytest.mark.usefixtures("interfaces")
 MAXFOLLOW = Path(sys.executable).with_name("maxfollow")
 BUNDLES = {name.split("-")[0]: SHARE / "models" / name for name in SHOWCASE}
 GRIPPER, PARALLEL = (f"control_msgs/action/{kind}GripperCommand" for kind in ("", "Parallel"))
-
-
-def load_libraries(paths):
-    """LD_LIBRARY_PATH is read only at start-up. A library loads once those it needs have."""
-    for _ in paths:
-        for path in paths:
-            with contextlib.suppress(OSError):
-                ctypes.CDLL(path)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def interfaces():
-    with pytest.MonkeyPatch.context() as patch:
-        for name in ("PYTHONPATH", "LD_LIBRARY_PATH"):
-            patch.setenv(name, os.environ.get(name, ""))
-        for prefix in provide_interfaces(print):
-            patch.syspath_prepend(prefix / "python")
-            load_libraries(list(prefix.glob("lib/*.so")))
-        yield
 
 
 @pytest.fixture

@@ -53,6 +53,8 @@ def test_train_then_eval(tmp_path):
         ("eval nowhere", "nowhere is not a bundle"),
         (f"demo --task {SHOWCASE[3]} --bundle old", "for another arm"),
         ("demo --task iiwa-plate-none-push", "no bundle ships"),
+        ("demo --video run.avi", "ends in .mp4"),
+        ("demo --video nowhere/run.gif", "its folder is missing"),
         ("demo --bundle damaged --json", "is damaged"),
         pytest.param("demo --device cuda --json", "no GPU", marks=NO_GPU),
     ],

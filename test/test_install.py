@@ -17,8 +17,9 @@ from maxfollow_ros.ros.isolation import private_graph
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
 
 COMMANDS = {
-    "pip": "pip install --no-deps --no-build-isolation --ignore-installed --prefix install ./src",
-    "colcon": "colcon build --merge-install",
+    "wheel": "$PYTHON -m pip wheel --no-deps --no-build-isolation ./src && "
+    "$PYTHON -m pip install --no-deps --ignore-installed --prefix install *.whl",
+    "colcon": "$PYTHON -m colcon build --merge-install",
 }
 
 
@@ -29,8 +30,9 @@ def run(request, tmp_path_factory):
     shutil.copytree(
         SHARE, workspace / "src", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build", "runs")
     )
+    python = {"PYTHON": sys.executable}
     subprocess.run(
-        [sys.executable, "-m", *COMMANDS[request.param].split()], cwd=workspace, check=True
+        COMMANDS[request.param], shell=True, cwd=workspace, env=os.environ | python, check=True
     )
     shutil.rmtree(workspace / "src")
     prefix = workspace / "install"
@@ -60,6 +62,12 @@ def test_the_demo_finds_the_installed_bundle(run):
     share = run("python -c 'from maxfollow_ros.files import SHARE; print(SHARE)'").stdout
     assert share.strip().endswith("install/share/maxfollow_ros")
     assert json.loads(run("maxfollow demo --lock-step --json").stdout)["success"] == 1
+
+
+def test_every_file_that_is_read_at_run_time_is_installed(run):
+    installed = set(run("find install -type f -printf '%f\\n'").stdout.split())
+    patterns = ("config/**/*.*", "launch/*.py", "scripts/*", "maxfollow_ros/**/*.html")
+    assert {path.name for pattern in patterns for path in SHARE.glob(pattern)} <= installed
 
 
 def test_the_nodes_are_where_ros2_run_looks(run):

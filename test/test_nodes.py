@@ -21,11 +21,13 @@ from std_srvs.srv import Trigger
 from test_pilot import ITEM, JOINTS
 
 from maxfollow_ros.ensemble.bundle import load_bundle
+from maxfollow_ros.files import SHARE
 from maxfollow_ros.learn.evaluation import play_ensemble
 from maxfollow_ros.learn.rollouts import Rollouts
-from maxfollow_ros.ros import messages
+from maxfollow_ros.ros import messages, processes
 from maxfollow_ros.ros.graph import NodeSpec, SimulationSettings, simulation_nodes
 from maxfollow_ros.ros.processes import running
+from maxfollow_ros.sim.composuite.simulator import CompoSuite
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
 
 DEMO = [Path(sys.executable).with_name("maxfollow"), "demo"]
@@ -186,6 +188,29 @@ def test_in_lock_step_the_demo_repeats_an_offline_evaluation(ensemble, simulator
     offline = play_ensemble(rollouts, ensemble, range(40, 43)).score
     assert json.loads(result.stdout) == pytest.approx(offline.model_dump(), abs=1e-6)
     assert "leading: reach" in result.stderr
+
+
+def test_two_namespaces_do_not_disturb_each_other(probe, monkeypatch):
+    tasks, outcomes = {"left": SHOWCASE[0], "right": SHOWCASE[3]}, {}
+    plain = processes.ros_arguments
+    with contextlib.ExitStack() as stack:
+        for name, task in tasks.items():
+            remap = ["-r", f"__ns:=/{name}"]
+            monkeypatch.setattr(processes, "ros_arguments", lambda node, r=remap: plain(node) + r)
+            for node in simulation_nodes(SimulationSettings(task=task, lock_step=True, episodes=0)):
+                stack.enter_context(running(node))
+            outcomes[name] = probe.listen(
+                DiagnosticStatus, f"{name}/simulator/episode", messages.LATCHED
+            )
+        for name in tasks:
+            assert probe.call(f"{name}/controller/stop").success  # both are up before either starts
+        assert all(probe.call(f"{name}/controller/start").success for name in tasks)
+        probe.until(lambda: all(outcomes.values()))
+    for name, task in tasks.items():
+        ensemble = load_bundle(SHARE / "models" / task).ensemble
+        rollouts = Rollouts(CompoSuite(task), ensemble.constituents, ensemble.rule.hold)
+        earned = float(messages.read_fields(outcomes[name][0])["return"])
+        assert earned == pytest.approx(play_ensemble(rollouts, ensemble, [0]).returns[0])
 
 
 def udp_addresses(pid):

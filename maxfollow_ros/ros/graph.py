@@ -60,6 +60,8 @@ class DemoSettings(SimulationSettings):
     """With --as-hardware: the standard deviation of the object's reported position, in metres."""
     delay: Delay = 0
     """With --as-hardware: the seconds that joint states and poses take to arrive."""
+    shadow: bool = False
+    """With --as-hardware: decide, but command nothing."""
     view: bool = False
     """Watch in MuJoCo's viewer."""
     video: UserPath | None = None
@@ -69,8 +71,8 @@ class DemoSettings(SimulationSettings):
     def _check_mode(self) -> Self:
         if self.as_hardware and self.lock_step:
             raise ValueError("hardware keeps real time, so --as-hardware excludes --lock-step")
-        if not self.as_hardware and (self.arm or self.pose_noise or self.delay):
-            raise ValueError("--arm, --pose-noise and --delay need --as-hardware")
+        if not self.as_hardware and (self.arm or self.pose_noise or self.delay or self.shadow):
+            raise ValueError("--arm, --pose-noise, --delay and --shadow need --as-hardware")
         return self
 
 
@@ -101,8 +103,14 @@ def simulation_nodes(settings: SimulationSettings) -> list[NodeSpec]:
     if isinstance(settings, DemoSettings) and settings.as_hardware:
         arm = {"arm": _checked_arm(settings.arm or task.arm, bundle)}
         flaws = {"pose_noise": settings.pose_noise, "delay": settings.delay}
-        simulator = NodeSpec("stand_in", scene | arm | flaws)
-        controller |= arm | {"speed": 1.0, "pose_lag": _SIMULATION_TIMEOUT}
+        simulator = NodeSpec(
+            "stand_in", scene | arm | flaws | {"wait_for_command": not settings.shadow}
+        )
+        controller |= arm | {
+            "speed": 1.0,
+            "shadow": settings.shadow,
+            "pose_lag": _SIMULATION_TIMEOUT,
+        }
     else:
         simulator = NodeSpec("simulator", scene | {"lock_step": settings.lock_step})
         controller |= {"pose_lag": 0.0}  # the simulator stamps both alike

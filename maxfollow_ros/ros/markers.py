@@ -13,13 +13,13 @@ from maxfollow_ros.ros import messages
 from maxfollow_ros.sim.composuite.urdf import Solid
 
 # The bars stand beside the arm and grow along y, which the default view has to the right.
-_BOARD_X, _BOARD_Y, _BOARD_TOP = -0.5, 0.3, 1.72
-_BAR_LENGTH, _BAR_THICKNESS, _ROW = 0.55, 0.022, 0.085
+_BOARD_X, _BOARD_Y, _BOARD_TOP = -0.5, 0.35, 1.65
+_BAR_LENGTH, _BAR_THICKNESS, _ROW = 0.55, 0.018, 0.095
 _TEXT_HEIGHT, _LINE_LENGTH = 0.04, 44
 _WHITE, _GREY, _RED, _GREEN = (
     (1, 1, 1, 1),
-    (0.7, 0.7, 0.7, 1),
-    (1, 0.35, 0.3, 1),
+    (0.8, 0.8, 0.8, 1),
+    (1, 0.5, 0.45, 1),
     (0.2, 0.8, 0.3, 0.7),
 )
 
@@ -47,7 +47,9 @@ def value_bars(bars: Sequence[Bar]) -> list[Marker]:
         size = (_BAR_THICKNESS / 2, length, _BAR_THICKNESS * (1.5 if bar.leads else 0.7))
         middle, colour = (_BOARD_X, _BOARD_Y + length / 2, z), (*colour_of(bar.constituent), 1)
         found.append(_marker("values", Marker.CUBE, middle, size, colour))
-        found.append(_text("values", bar.label, z + _TEXT_HEIGHT, _WHITE if bar.leads else _GREY))
+        found.append(
+            _text("values", bar.label, z + 0.9 * _TEXT_HEIGHT, _WHITE if bar.leads else _GREY)
+        )
     return found
 
 

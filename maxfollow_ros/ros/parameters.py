@@ -71,6 +71,8 @@ class StandInSettings(SceneSettings):
     """The standard deviation of each coordinate of the object's reported position, in metres."""
     delay: Delay = 0
     """Seconds that joint states and poses take to arrive."""
+    wait_for_command: bool = True
+    """After a reset, begin the episode at the first command. A shadow never sends one."""
 
 
 class VisualiserSettings(Schema):

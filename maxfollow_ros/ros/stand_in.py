@@ -33,7 +33,9 @@ class StandInNode(Stage):
         if (gripper_type := driver.stand_in.gripper_type) not in GOALS:
             raise InputError(f"stand_in.gripper_type is not one of {', '.join(GOALS)}")
         self._stand_in = StandIn(self.task, driver, settings.pose_noise, settings.delay)
+        self._waits = True
         self.reset(settings.seed)
+        self._waits = settings.wait_for_command
         self._goals: list[ServerGoalHandle] = []
         self._goal_type, self._read_goal = interface(gripper_type), GOALS[gripper_type].read
 
@@ -62,7 +64,7 @@ class StandInNode(Stage):
     def reset(self, seed: int) -> None:
         """Begin a new episode."""
         self._stand_in.reset(seed)
-        self._told = False
+        self._stand_in.begun, self._told = not self._waits, False
 
     def _on_goal(self, goal: ServerGoalHandle) -> None:
         self._stand_in.grip(self._read_goal(goal.request))

@@ -78,12 +78,12 @@ class StandIn:
         self._controller = make_controller(self.driver, self._target[0])
         self._commands: list[Command] = []
         self._reports: deque[list[Report]] = deque([[]] * self._delay)
-        self._begun, self._closing, self._gripped_at = False, False, -math.inf
+        self.begun, self._closing, self._gripped_at = False, False, -math.inf
 
     def move(self, command: Command) -> None:
         """Take an arm command, in the next cycle."""
         self._commands.append(command)
-        self._begun = True
+        self.begun = True
 
     def grip(self, goal: float) -> None:
         """Take a gripper goal. The fingers are those of training, so they open or they close."""
@@ -97,7 +97,7 @@ class StandIn:
 
     def cycle(self) -> list[Report]:
         """Let one cycle pass, and give the reports that arrive. After a fault nothing moves."""
-        if self._begun and not self.fault:
+        if self.begun and not self.fault:
             try:
                 self._drive()
             except DriverError as error:
