@@ -55,6 +55,7 @@ setup(
             "ros-rclpy[fastrtps]==7.1.6",
             "ros-common-interfaces==5.3.6",
             # These build the message packages that have no wheel, for `demo --as-hardware`.
+            "catkin-pkg",
             "ros-ament-cmake==2.5.4",
             *(f"ros-ament-cmake-{part}==2.5.4" for part in AMENT_PARTS),
             "ros-ament-cmake-ros==0.12.0",

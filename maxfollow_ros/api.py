@@ -17,7 +17,7 @@ Source = str | Path | Callable[..., Any]
 
 def train(
     task: str | Path,
-    policy: Sequence[Source] = (),
+    policy: Source | Sequence[Source] = (),
     *,
     out: str | Path,
     on_progress: Callable[[Progress], object] = lambda _: None,
@@ -32,7 +32,8 @@ def train(
         on_progress: Called at every step. It may raise, to cancel.
         settings: The other flags of `maxfollow train`, such as `steps` and `seed`.
     """
-    sources = [policy] if isinstance(policy, str) else [_as_text(each) for each in policy]
+    several = policy if isinstance(policy, Sequence) and not isinstance(policy, str) else [policy]
+    sources = [_as_text(each) for each in several]
     given = settings | {"task": str(task), "policy": sources, "out": out}
     return jobs.train(validate(given, TrainSettings, "train"), on_progress).ensemble
 

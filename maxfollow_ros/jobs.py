@@ -26,6 +26,18 @@ from maxfollow_ros.sim.composuite.physics import Physics
 TRAINING_REPORT, EVALUATION_REPORT = "report.html", "evaluation.html"
 
 
+@contextlib.contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """These networks are too small for torch's threads to pay, and they would spin on the cores."""
+    callers = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(callers)
+
+
+@_one_torch_thread()
 def train(settings: TrainSettings, report: Callable[[Progress], object] = lambda _: None) -> Bundle:
     """Train and save a bundle. `report` is called at every step; it may raise, to cancel."""
     out, checkpoint = settings.out, Checkpoint(settings.out)
@@ -54,6 +66,7 @@ def train(settings: TrainSettings, report: Callable[[Progress], object] = lambda
     return bundle
 
 
+@_one_torch_thread()
 def evaluate(settings: EvalSettings, report: Callable[[int, int], object]) -> Findings:
     """Score a bundle and each of its constituents on reference physics, on the same seeds.
 
@@ -88,8 +101,6 @@ def _rollouts(
     constituents: Constituents, hold: int, threads: int, ray: str
 ) -> Iterator[Callable[[Physics], Rollouts]]:
     """Makes rollouts on either physics, here or on a cluster."""
-    # These networks are too small for torch's threads to pay, and they would spin on the cores.
-    torch.set_num_threads(1)
     simulator = functools.partial(make_simulator, constituents.task)
     if not ray:
         yield lambda physics: Rollouts(simulator(physics, threads), constituents, hold)

@@ -1,5 +1,6 @@
 """Settings for training and evaluation. One class gives flags, YAML keys and ROS parameters."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,13 +14,11 @@ Algorithm = Annotated[Literal["policy-iteration", "max-iteration"], _ANY_CASE]
 
 FIRST_TRAINING_SEED = 2**32  # episodes with lower seeds are never trained or selected on
 Seed = Annotated[int, Field(ge=0, lt=FIRST_TRAINING_SEED // 2)]
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+# `Path.expanduser` would raise for `~name` where there is no such user.
+UserPath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
 # YAML takes 1e6 for text.
-Count = Annotated[
-    int,
-    Field(gt=0),
-    BeforeValidator(lambda given: float(given) if isinstance(given, str) else given),
-]
+_EXPONENT = BeforeValidator(lambda given: float(given) if isinstance(given, str) else given)
+Count = Annotated[int, Field(gt=0), _EXPONENT]
 Texts = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
@@ -46,7 +45,7 @@ class Recipe(Schema):
     """The weight of a reward one step later."""
     success_bonus: float = Field(1.0, ge=0)
     """What the values add to the reward of a successful step."""
-    horizon: int = Field(0, ge=0)
+    horizon: Annotated[int, _EXPONENT] = Field(0, ge=0)
     """Steps in an episode of a gym: task; 0 for its own limit, or 1,000 if it has none."""
 
 

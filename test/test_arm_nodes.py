@@ -16,7 +16,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.action import ActionServer, GoalResponse
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState, Joy
-from std_msgs.msg import Bool, Float64MultiArray
+from std_msgs.msg import Bool, Float64MultiArray, String
 from trajectory_msgs.msg import JointTrajectory
 
 from maxfollow_ros.arm.driver import load_driver
@@ -164,7 +164,9 @@ def test_it_homes_and_swaps_a_bundle_only_while_disarmed(probe, tmp_path):
         assert "another arm" in robot.set("bundle", str(BUNDLES["gen3"])).reason
         assert "less than or equal to 1" in robot.set("speed", 2.0).reason
         assert "cannot change" in robot.set("allow_imports", True).reason
-        assert robot.set("bundle", str(other)).successful and robot.set("speed", 1.0).successful
+        assert robot.set("bundle", str(other)).successful
+        manifest.write_text(manifest.read_text().replace("name: renamed", "name: untried"))
+        assert robot.set("speed", 1.0).successful
         probe.until(lambda: (robot.field("task"), robot.field("speed")) == ("renamed", "1.0"))
 
         robot.response = GoalResponse.REJECT
@@ -188,6 +190,19 @@ def test_a_signal_in_mid_motion_ends_with_a_command_to_stand_still(probe, capfd,
         process.send_signal(number)
         probe.until(lambda: process.poll() is not None and speed(robot.commands[-1]) == 0)
     assert process.returncode == 0 and "Traceback" not in capfd.readouterr().err
+
+
+def test_a_simulation_in_the_same_graph_does_not_start_a_real_arm(probe):
+    robot = Robot(probe, "panda")
+    gripper = robot.offer_gripper(GRIPPER)  # noqa: F841
+    simulator, controller, conductor = simulation_nodes(DemoSettings(lock_step=True))
+    with robot.controller():
+        probe.until(lambda: robot.field("objections") == "")
+        with running(simulator), running(conductor), running(controller):
+            choices = probe.listen(String, "controller/choice")
+            probe.until(lambda: len(choices) > 20)
+            probe.until(lambda: "another node is also named /controller" in str(robot.diagnostics))
+    assert not robot.commands and not robot.goals
 
 
 def test_a_shadow_publishes_everything_but_commands(probe):

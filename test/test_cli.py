@@ -31,9 +31,11 @@ def test_tasks_are_listed_and_filtered(tmp_path):
 
 def test_train_then_eval(tmp_path):
     (tmp_path / "job.yaml").write_text("steps: 6e3\npolicy: [carry]\nout: out\n")
-    trained = maxfollow(f"{TRAIN} --config job.yaml --policy reach --policy lift", tmp_path)
+    trained = maxfollow(
+        f"{TRAIN} --config job.yaml --policy reach --policy lift --no-report", tmp_path
+    )
     assert "ensemble" in trained.stdout and "steps/s" in trained.stderr
-    scores = json.loads(maxfollow("eval out --episodes 2 --json", tmp_path).stdout)
+    scores = json.loads(maxfollow("eval out --episodes 2 --json --no-report", tmp_path).stdout)
     assert list(scores["constituents"]) == ["reach", "lift"]
     assert scores["ensemble"]["success"] == 0 < scores["ensemble"]["return"]
 

@@ -6,6 +6,7 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 import maxfollow_ros
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.learn import training
+from maxfollow_ros.learn.checkpoint import Checkpoint
 from maxfollow_ros.sim.gym import GymTask
 
 STEPS_TAKEN = []
@@ -143,3 +144,11 @@ def test_a_bundle_imports_the_module_of_its_task_only_when_allowed(tmp_path, che
     with pytest.raises(InputError, match="allow-imports"):
         maxfollow_ros.evaluate(tmp_path)
     assert maxfollow_ros.evaluate(tmp_path, episodes=2, allow_imports=True).ensemble.episodes == 2
+
+
+def test_episodes_far_shorter_than_the_horizon_take_few_rounds(tmp_path, monkeypatch):
+    rounds = []
+    monkeypatch.setattr(training, "_UPDATES", 1)
+    monkeypatch.setattr(Checkpoint, "save", lambda _, saved: rounds.append(saved.standing.rounds))
+    maxfollow_ros.train("gym:Blackjack-v1", forth, out=tmp_path, steps=20_000, report=False)
+    assert max(rounds) <= 150

@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -87,3 +88,21 @@ def test_the_launch_files(run):
     )
     assert "for another arm" in run(f"{launch} arm.launch.py arm:=gen3 bundle:=007").stdout
     assert "unknown arm 'ur5'" in run(f"{launch} sim.launch.py task:=ur5-box-none-push").stdout
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("launch_ros"), reason="needs launch_ros")
+@pytest.mark.usefixtures("interfaces")
+def test_an_arm_is_launched_and_managed_with_ros_tools(run):
+    script = f"""
+        set -m
+        bundle=install/share/maxfollow_ros/models/{SHOWCASE[2]}
+        ros2 run maxfollow_ros stand_in --ros-args -p bundle:=$bundle & driver=$!
+        ros2 launch maxfollow_ros arm.launch.py arm:=gen3 bundle:=$bundle & launch=$!
+        trap 'kill -INT -- -$driver $launch; wait' EXIT
+        until ros2 param set --no-daemon /controller speed 0.5 | grep successful; do sleep 1; done
+        until ros2 service call /controller/start std_srvs/srv/Trigger | grep =True; do sleep 1; done
+        ros2 lifecycle set --no-daemon --spin-time 3 /controller deactivate
+        ros2 service call /controller/start std_srvs/srv/Trigger
+    """
+    said = run(f"bash -c {shlex.quote(script)}").stdout
+    assert "episode 1" in said and "the controller is not active" in said

@@ -11,11 +11,13 @@ from ideal_arm import ARMS, BOX, KINDS, IdealArm, driver_for, push
 from scipy.spatial.transform import Rotation
 
 from maxfollow_ros.arm.driver import load_driver
+from maxfollow_ros.arm.frames import BadReadingError, Frames
 from maxfollow_ros.arm.gripper import Grip, left_finger
 from maxfollow_ros.arm.kinematics import hand_pose
 from maxfollow_ros.arm.pace import Pace
 from maxfollow_ros.arm.readings import PoseReport, Track
 from maxfollow_ros.errors import InputError
+from maxfollow_ros.sim.hardware.controllers import make_controller
 
 NAN = math.nan
 IN_CELL = (0.1, -0.2, 0.852, *BOX[3:])
@@ -330,3 +332,35 @@ def test_states_at_any_rate_and_phase_give_twenty_steps_a_second_on_fresh_ones(i
             ages.append(now - heard)
     assert len(ages) == pytest.approx(600, abs=1 if fresh else 12)
     assert np.mean(np.equal(ages[-500:], 0)) >= fresh
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_arm_that_was_moved_during_a_stall_is_not_pulled_back(kind):
+    arm = IdealArm(driver_for("iiwa", kind)).start()
+    arm.run(1, push(0, 0.3))
+    arm.run(2, supervised=False)
+    arm.state = arm.state[0] + np.eye(7)[0] * 0.8, np.zeros(7)
+    arm.controller, sent = make_controller(arm.driver, arm.state[0]), len(arm.commands)
+    arm.run(1)
+    assert (arm.supervisor.mode, arm.supervisor.faulted) == ("disarmed", True)
+    assert len(arm.commands) == sent
+
+
+def test_a_tracking_error_sends_no_trajectory_from_where_the_arm_is():
+    arm = IdealArm(driver_for("panda")).start()
+    arm.run(1, push(0))
+    arm.joints = lambda report: report._replace(positions=np.add(report.positions, 0.3).tolist())
+    sent = len(arm.commands)
+    arm.run(1, push(0))
+    assert "tracking error" in arm.supervisor.reason and len(arm.commands) == sent
+
+
+def test_tf2_cannot_move_a_frame_that_the_profile_places():
+    frames, here, origin = Frames("base"), (0.1, 0.05, 0, 0, 0, 0, 1), (0, 0, 0, 0, 0, 0, 1)
+    frames.pin("world", "base", here)
+    frames.place("world", "base", origin)
+    frames.place("base", "world", (-0.1, -0.05, 0, 0, 0, 0, 1))
+    assert frames.to_cell("world", origin, 0)[0] == pytest.approx(here[:3])
+    frames.place("base", "world", origin)
+    with pytest.raises(BadReadingError, match="tf2 and the profile disagree"):
+        frames.to_cell("world", origin, 0)

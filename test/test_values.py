@@ -64,6 +64,17 @@ def test_a_nan_reaches_the_values_and_does_not_linger(device):
     assert np.isfinite(of_one(np.ones((1, 8), np.float32))).all()
 
 
+@GPU
+def test_a_graph_outlives_another_and_runs_on_any_stream():
+    networks, inputs = at_random(9, (192, 192), (16,)).cuda(), np.ones((1, 8), np.float32)
+    old, new = CudaValues(networks), CudaValues(networks)
+    expected = old(inputs)
+    del old
+    torch.cuda.empty_cache()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        assert (new(inputs) == expected).all()
+
+
 def test_an_observation_of_the_wrong_size_is_refused():
     with pytest.raises(InputError, match="observes 77 numbers, not 76"):
         load_bundle(MODELS[0], "cpu").ensemble.act(np.zeros(76))

@@ -61,7 +61,7 @@ driver:
     preempts: true
   limits:
     position: {2: [-2.24, 2.24], 4: [-2.57, 2.57], 6: [-2.09, 2.09]}
-    velocity: [0.8727, 0.8727, 0.8727, 0.8727, 0.8727, 0.8727, 0.8727]
+    velocity: [1.3963, 1.3963, 1.3963, 1.3963, 1.2218, 1.2218, 1.2218]
     acceleration: [1, 1, 1, 1, 10, 10, 10]
     lead: 0.045
   stand_in: {state_rate: 1000, gripper_type: control_msgs/action/ParallelGripperCommand}

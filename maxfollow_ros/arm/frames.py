@@ -35,6 +35,11 @@ def invert(frame: Frame) -> Frame:
     return scale(rotate(back, frame[0]), -1.0), back
 
 
+def _agree(one: Frame, other: Frame) -> bool:
+    offset, turn = compose(invert(one), other)
+    return math.hypot(*offset) < 1e-3 and math.hypot(*turn[:3]) < 1e-3  # 1 mm, and 2 mrad
+
+
 class _Link(NamedTuple):
     parent: str
     pose: Sequence[float]
@@ -47,12 +52,19 @@ class Frames:
     def __init__(self, cell: str) -> None:
         self._cell = cell
         self._links: dict[str, _Link] = {}
+        self._pinned: set[str] = set()
+
+    def pin(self, child: str, parent: str, pose: Sequence[float]) -> None:
+        """Say where a frame is, for good."""
+        self.place(child, parent, pose)
+        self._pinned.add(child.lstrip("/"))
 
     def place(
         self, child: str, parent: str, pose: Sequence[float], expires: float = math.inf
     ) -> None:
         """Say where a frame is, until a time on the steady clock."""
-        self._links[child.lstrip("/")] = _Link(parent.lstrip("/"), pose, expires)
+        if child.lstrip("/") not in self._pinned:
+            self._links[child.lstrip("/")] = _Link(parent.lstrip("/"), pose, expires)
 
     def to_cell(self, frame: str, pose: Sequence[float], now: float) -> Frame:
         """A pose in any frame that is connected to the cell's, in the cell's."""
@@ -68,10 +80,16 @@ class Frames:
     def _ancestors(self, frame: str, pose: Frame, now: float) -> dict[str, Frame]:
         """A pose in its own frame, and in each one above that."""
         found = {frame: pose}
-        while (link := self._links.get(frame)) and link.expires > now and link.parent not in found:
+        while (link := self._links.get(frame)) and link.expires > now:
             try:
                 frame, pose = link.parent, compose(as_frame(link.pose), pose)
             except BadReadingError:  # a broken transform joins nothing
+                break
+            if frame in found:  # a loop: the profile hangs a frame from one that tf2 hangs from it
+                if not _agree(found[frame], pose):
+                    raise BadReadingError(
+                        f"is ambiguous: tf2 and the profile disagree on '{frame}'"
+                    )
                 break
             found[frame] = pose
         return found

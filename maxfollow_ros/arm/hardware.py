@@ -89,6 +89,10 @@ class HardwareSupervisor(Supervisor):
     def pulse(self, now: float) -> None:
         """Stream a command, and disarm once a stopping arm is at rest."""
         if self.mode != "disarmed" and self._output.streamed:
+            if now - self._sent_at > self._timeout:  # the arm may be anywhere by now
+                self.stop("the stream of commands stalled", now, fault=True)
+                self.mode = "disarmed"
+                return
             self._send(now)
         if self.mode == "stopping" and now >= self._reference.plan.ends and not self._output.moving:
             self.mode = "disarmed"
@@ -98,7 +102,7 @@ class HardwareSupervisor(Supervisor):
         self._reference = Reference(self._driver, period, self._measured, floor)
         self._output = OUTPUTS[self._driver.commands.kind](self._driver)
         self._output.trust(self._reference.plan, self.senses.joints, now)
-        self._unmoved = self._measured, now
+        self._unmoved, self._sent_at = (self._measured, now), now
         self._pace = Pace(period, self._timeout, self.senses.joints[0].heard)
         self.grip.forget(now)
 
@@ -125,7 +129,13 @@ class HardwareSupervisor(Supervisor):
             self.grip.follow(action[JOINTS], now)
 
     def _halt(self, now: float) -> None:
-        if self._output.is_ready(now):
+        """A new trajectory would pull the arm to the plan from wherever it is.
+
+        So if the plan has ended, or the arm has left it, the driver is left with the last one.
+        """
+        measured = [joint.position for joint in self.senses.joints]
+        is_astray = now >= self._reference.plan.ends or self._worst_error(measured, now)[0] > 1
+        if self._output.is_ready(now) and (self._output.streamed or not is_astray):
             self._reference.brake(now)
             self._send_plan(now)
 
@@ -140,6 +150,7 @@ class HardwareSupervisor(Supervisor):
             self._send(now)
 
     def _send(self, now: float) -> None:
+        self._sent_at = now
         if self._link:
             self._link.move(self._output.command(self._reference.plan, now))
 
@@ -188,14 +199,19 @@ class HardwareSupervisor(Supervisor):
             if abs(joint.speed) > _STILL:
                 raise BadReadingError("the arm is moving")
 
+    def _worst_error(self, angles: Sequence[float], now: float) -> tuple[float, str]:
+        """The joint that is furthest from the plan: its error in leads, and its name."""
+        pairs = zip(self._reference.plan.at(now), angles, strict=True)
+        errors = (abs(planned - angle) / self._driver.limits.lead for (planned, _), angle in pairs)
+        return max(zip(errors, self._driver.joints, strict=True))
+
     def _check_tracking(self, now: float) -> None:
-        planned, lead = self._reference.plan.at(now), self._driver.limits.lead
-        errors = [abs(at[0] - angle) for at, angle in zip(planned, self._measured, strict=True)]
-        if not (error := max(errors)) <= _TRACKING_ERROR * lead:
-            name = self._driver.joints[errors.index(error)]
-            raise BadReadingError(f"tracking error: {name} is {error:.2f} rad from its command")
+        error, name = self._worst_error(self._measured, now)
+        if not error <= _TRACKING_ERROR:
+            distance = error * self._driver.limits.lead
+            raise BadReadingError(f"tracking error: {name} is {distance:.2f} rad from its command")
         reported = [joint.position for joint in self.senses.joints]
-        if error < lead / 2 or math.dist(reported, self._unmoved[0]) > _UNMOVED:
+        if error < 0.5 or math.dist(reported, self._unmoved[0]) > _UNMOVED:
             self._unmoved = reported, now
         elif now - self._unmoved[1] > 2 * self._timeout:
             raise BadReadingError("frozen input: the joints do not follow their commands")
@@ -204,7 +220,7 @@ class HardwareSupervisor(Supervisor):
 def _known_frames(driver: Driver) -> Frames:
     frames = Frames(CELL_FRAME)
     position, orientation = driver.cell_in_base
-    frames.place(CELL_FRAME, driver.base_frame, position + orientation)
+    frames.pin(CELL_FRAME, driver.base_frame, position + orientation)
     for name, placement in driver.frames.items():
-        frames.place(name, placement.parent, placement.position + placement.orientation)
+        frames.pin(name, placement.parent, placement.position + placement.orientation)
     return frames

@@ -1,4 +1,4 @@
-"""Where the hand is, given the joint angles."""
+"""Where the hand is, given the joint angles, and how an action moves those."""
 
 import math
 
@@ -16,6 +16,10 @@ from maxfollow_ros.arrays import Floats
 from maxfollow_ros.compiled import kernel
 
 GRIP_OFFSET = 0.109  # m along the hand's z axis, to the point between the fingertips
+
+# The controller in training is a critically damped spring, anchored anew at every step.
+STIFFNESS = 50.0  # 1/s^2
+STEP_SIZE = 0.05  # rad from the joint to the anchor, for an action of 1
 
 Frame = tuple[Vector, Quaternion]
 

@@ -10,12 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from maxfollow_ros.arm.driver import Driver
-from maxfollow_ros.arm.kinematics import hand_pose
+from maxfollow_ros.arm.kinematics import STEP_SIZE, STIFFNESS, hand_pose
 
-# The controller in training is a critically damped spring, anchored anew at every step.
-_FREQUENCY = math.sqrt(50)  # rad/s
-STEP_SIZE = 0.05  # rad from the joint to the anchor, for an action of 1
-
+_FREQUENCY = math.sqrt(STIFFNESS)  # rad/s
 _OVERRUN = 1.3  # periods for which a plan drives on, so that a late successor finds it unbraked
 _MARGIN = 0.02  # rad to keep from the end of a joint's range
 _ROUNDING = 1e-12

@@ -1,6 +1,6 @@
 """CUDA graphs, which launch many small kernels for the price of one."""
 
-import functools
+import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -12,12 +12,17 @@ from maxfollow_ros.ensemble.values import ValueNetworks
 
 def record(work: Callable[[], object]) -> torch.cuda.CUDAGraph:
     """Do some work once, which also warms it up, and return a graph that does it again."""
-    graph, stream = torch.cuda.CUDAGraph(), _side_stream()
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
         work()
+    torch.cuda.synchronize()
+    # A cuBLAS workspace that is made during capture belongs to the graph. One from before could be
+    # freed under it, when another graph on this stream is dropped.
+    torch._C._cuda_clearCublasWorkspaces()
     with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
         work()
+    torch._C._cuda_clearCublasWorkspaces()
     return graph
 
 
@@ -26,7 +31,9 @@ def capture(
 ) -> Callable[[torch.Tensor], None]:
     """Call `update(first)`, and return a faster `update`, for arguments of that shape."""
     argument = first.clone()
-    graph = record(lambda: update(argument))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*capturable=True")  # about the call before the capture
+        graph = record(lambda: update(argument))
 
     def replay(given: torch.Tensor) -> None:
         argument.copy_(given)
@@ -46,7 +53,7 @@ class CudaValues:
         self._graph = record(
             lambda: values.copy_(networks(inputs.to(device, non_blocking=True)), non_blocking=True)
         )
-        self._stream, self._networks = torch.cuda.current_stream(), networks  # keeps the weights
+        self._networks = networks  # the graph reads their weights
         self._inputs, self._values = inputs.numpy(), values.numpy()
         self(self._inputs)
 
@@ -54,11 +61,5 @@ class CudaValues:
         """Features (1, F) to values (1, K)."""
         np.copyto(self._inputs, inputs)
         self._graph.replay()
-        self._stream.synchronize()
+        torch.cuda.current_stream().synchronize()
         return self._values.copy()
-
-
-@functools.cache
-def _side_stream() -> torch.cuda.Stream:
-    """One for all graphs, as cuBLAS keeps a workspace for every stream that it has seen."""
-    return torch.cuda.Stream()

@@ -21,6 +21,7 @@ _CHEAP_FINAL = 0.25  # with one physics, a step of the final costs no more than 
 
 _LEAST_ROUND = 2  # episodes' worth of steps, and one more for each constituent
 _LEAST_FILL = 0.01
+_MOST_ROUNDS = 150  # only episodes that are far shorter than their horizon come to this
 
 
 class Schedule:
@@ -49,7 +50,7 @@ class Schedule:
         self.check_seeds = self.budget.seeds(_CHECK, rng)
         self.budget.reserved = finalists * len(self.final_seeds) * self._horizon
         # The part of its allowance that the last round of whole episodes spent, as they end early.
-        self.fill = 1.0
+        self.fill, self.rounds_run = 1.0, 0
 
     def is_check_due(self, last_checked: int) -> bool:
         """Whether to score the switcher now, given the steps spent when it last was."""
@@ -77,12 +78,15 @@ class Schedule:
         size = max(budget.steps(_ROUND), (_LEAST_ROUND + self._count) * self._horizon)
         # Rounds that spend a small part of what is left would go on for ever, ever smaller.
         while (left := budget.left) >= max(_LEAST_ROUND * self._horizon, (1 - self.fill) * size):
+            if self.rounds_run >= _MOST_ROUNDS:
+                return
             steps = min(round(size / self.fill), left)
             self._allowed = steps, budget.spent
             yield self._reference if left <= budget.steps(_ON_REFERENCE) else self._fast, steps
 
     def end_round(self) -> None:
         """Learn from the round that has just run how long episodes last."""
+        self.rounds_run += 1
         if not self._fast.has_snapshots:
             allowed, spent_before = self._allowed
             self.fill = max((self.budget.spent - spent_before) / allowed, _LEAST_FILL)

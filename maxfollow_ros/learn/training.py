@@ -159,6 +159,7 @@ class Training:
         self._oracle.restore(saved.tensors)
         self._lessons, self._warm_up = list(saved.lessons), standing.warm_up
         self._schedule.budget.spent, self._schedule.fill = standing.steps_spent, standing.fill
+        self._schedule.rounds_run = standing.rounds
         self._fast.unstable_paths = standing.unstable_paths
         for index, check in enumerate(standing.curve):
             networks = copy.deepcopy(self._oracle.networks)

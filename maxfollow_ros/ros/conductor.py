@@ -42,8 +42,9 @@ class Conductor(Node):
         self._leader = ""
         self._failure: BaseException | None = None
         self._reset = self.create_client(Trigger, "simulator/reset")
-        self._start = self.create_client(Trigger, "controller/start")
-        self._stop = self.create_client(Trigger, "controller/stop")
+        # Not `controller/start`, which a real arm's controller in this graph would obey too.
+        self._start = self.create_client(Trigger, "controller/conducted/start")
+        self._stop = self.create_client(Trigger, "controller/conducted/stop")
         self.create_subscription(String, "controller/choice", self._on_choice, messages.RELIABLE)
         # Both topics are latched, so their latest message may be about an earlier episode.
         self._latest: dict[str, DiagnosticStatus] = {}

@@ -9,10 +9,11 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
+from maxfollow_ros.arm.driver import load_driver
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.ensemble.pilot import Pilot, cell_of
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.ros.parameters import ControllerSettings
+from maxfollow_ros.ros.parameters import ControllerSettings, NodeSettings
 from maxfollow_ros.ros.runtime import declare_settings, read_settings, run
 from maxfollow_ros.ros.station import Station
 
@@ -26,25 +27,27 @@ class Controller(LifecycleNode):
 
     def __init__(self) -> None:
         super().__init__("controller", automatically_declare_parameters_from_overrides=True)
-        declare_settings(self, ControllerSettings)
+        declare_settings(self, NodeSettings)
         # It outlives a clean-up, so that an e-stop that was pressed before is not forgotten.
         self._station: Station | None = None
         self._active = False
         waits = self.get_parameter("auto_activate").value is False  # perhaps with no bundle yet
-        if not waits and (settings := read_settings(self, ControllerSettings)).auto_activate:
+        if not waits and (settings := read_settings(self, NodeSettings)).auto_activate:
             self._load(settings)
             self.trigger_configure()
             self.trigger_activate()
         self.add_on_set_parameters_callback(self._on_parameters)
-        self._serve("~/start", lambda: self._armable().start())
         self._serve("~/home", lambda: self._armable().home())
-        self._serve("~/stop", lambda: self._stop("stopped on request"))
+        is_conducted = self.get_parameter("conducted").value is True
+        for prefix in ("~", "~/conducted") if is_conducted else ("~",):
+            self._serve(f"{prefix}/start", lambda: self._armable().start())
+            self._serve(f"{prefix}/stop", lambda: self._stop("stopped on request"))
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Load the bundle."""
         try:
             if not (self._station and self._station.pilot):
-                self._load(read_settings(self, ControllerSettings))
+                self._load(read_settings(self, NodeSettings))
         except InputError as error:
             self.get_logger().error(str(error))
             return TransitionCallbackReturn.FAILURE
@@ -82,7 +85,8 @@ class Controller(LifecycleNode):
 
     def _load(self, settings: ControllerSettings) -> None:
         ensemble = load_bundle(settings.bundle, settings.device, settings.allow_imports).ensemble
-        model = cell_of(ensemble.constituents.task).arm
+        wanted = load_driver(settings.arm).model if settings.arm and not self._station else None
+        model = cell_of(ensemble.constituents.task, wanted).arm
         self._station = self._station or Station(self, settings, model)
         self._station.seat(Pilot(ensemble, self._station.supervisor), settings)
 
@@ -91,13 +95,15 @@ class Controller(LifecycleNode):
         if not self._station:
             return SetParametersResult(successful=True)
         try:
-            settings = read_settings(self, ControllerSettings, changes)
+            settings = read_settings(self, NodeSettings, changes)
             if fixed := {change.name for change in changes} - _CHANGEABLE:
                 raise InputError(f"{', '.join(sorted(fixed))} cannot change once configured")
             if (mode := self._station.supervisor.mode) != "disarmed":
                 raise InputError(f"the arm is {mode}: stop it first")
-            if self._station.pilot:
+            if self._station.pilot and any(change.name == "bundle" for change in changes):
                 self._load(settings)
+            elif self._station.pilot:  # the folder may hold another bundle by now
+                self._station.seat(self._station.pilot, settings)
         except InputError as error:
             return SetParametersResult(reason=str(error))
         return SetParametersResult(successful=True)

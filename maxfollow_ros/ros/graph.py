@@ -99,6 +99,7 @@ def simulation_nodes(settings: SimulationSettings) -> list[NodeSpec]:
         "device": settings.device,
         "allow_imports": settings.allow_imports,
         "timeout": _SIMULATION_TIMEOUT,
+        "conducted": True,
     }
     if isinstance(settings, DemoSettings) and settings.as_hardware:
         arm = {"arm": _checked_arm(settings.arm or task.arm, bundle)}

@@ -48,6 +48,9 @@ class DriverLink:
     def watch(self) -> None:
         """Flag whatever is wrong in the graph now."""
         hazards = command_problems(self._node, self._driver, self._node.get_name())
+        own = self._node.get_name(), self._node.get_namespace()
+        if self._node.get_node_names_and_namespaces().count(own) > 1:  # a call would reach both
+            hazards.append(f"another node is also named {self._node.get_fully_qualified_name()}")
         try:
             self._connect(gripper_type(self._node, self._driver))
         except InputError as error:

@@ -38,6 +38,13 @@ class ControllerSettings(Patience):
         return self
 
 
+class NodeSettings(ControllerSettings):
+    """With the one parameter that `arm.launch.py` does not offer."""
+
+    conducted: bool = False
+    """Let a conductor start and stop episodes. Only for an arm that is simulated."""
+
+
 class SceneSettings(Schema):
     """Read at start-up, but for the seed, which each reset reads and then advances."""
 

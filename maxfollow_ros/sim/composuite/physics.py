@@ -6,6 +6,7 @@ from typing import Literal
 import mujoco
 import numpy as np
 
+from maxfollow_ros.arm.kinematics import STIFFNESS
 from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.sim.composuite.broadphase import compile_with_pairs
 from maxfollow_ros.sim.composuite.stepping import Servo
@@ -13,8 +14,7 @@ from maxfollow_ros.sim.composuite.tasks import CONTROL_PERIOD
 
 Physics = Literal["reference", "fast"]
 
-_STIFFNESS = 50.0  # 1/s^2
-_CRITICAL_DAMPING = 2 * math.sqrt(_STIFFNESS)
+_CRITICAL_DAMPING = 2 * math.sqrt(STIFFNESS)
 _REFERENCE_SUBSTEPS, _FAST_SUBSTEPS = 25, 4
 _Disable = mujoco.mjtDisableBit
 
@@ -26,7 +26,7 @@ def reference_physics(scene: mujoco.MjSpec) -> tuple[mujoco.MjModel, Servo]:
     return model, Servo(
         substeps=_REFERENCE_SUBSTEPS,
         timestep=model.opt.timestep,
-        stiffness=_STIFFNESS,
+        stiffness=STIFFNESS,
         damping=_CRITICAL_DAMPING,
         refresh_every=1,
         viscous_friction=nothing,
@@ -60,8 +60,8 @@ def fast_physics(scene: mujoco.MjSpec) -> tuple[mujoco.MjModel, Servo]:
     return model, Servo(
         substeps=_FAST_SUBSTEPS,
         timestep=timestep,
-        stiffness=_STIFFNESS,
-        damping=_CRITICAL_DAMPING + _STIFFNESS * lag,
+        stiffness=STIFFNESS,
+        damping=_CRITICAL_DAMPING + STIFFNESS * lag,
         refresh_every=_FAST_SUBSTEPS,
         viscous_friction=viscous_friction,
         dry_friction=dry_friction,

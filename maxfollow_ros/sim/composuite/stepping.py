@@ -6,6 +6,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
+from maxfollow_ros.arm.kinematics import STEP_SIZE
 from maxfollow_ros.arm.observation import READ_OBJECT, READ_SPEEDS
 from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.arrays import Bools, Floats, Ints
@@ -30,7 +31,6 @@ MASS, FRICTION = STATE_SIZE, STATE_SIZE + 1
 # For each number of a state, its place in qpos.
 QPOS_ORDER = (*range(READ_OBJECT + 3), 13, 14, 15, 12)
 
-_STEP_SIZE = 0.05  # rad from the measured angle to the target, for an action of 1
 _GRIP_RATE = 5.0  # per second; the grip target lies in [-1, 1]
 _FINGER_MIDDLE, _FINGER_SPAN = 0.0046665, 0.0161665  # m
 _FINGER_STIFFNESS, _FINGER_FORCE = 1000.0, 20.0  # N/m, N
@@ -166,7 +166,7 @@ def _simulate(space: Workspace, servo: Servo, action: Floats, grip_target: float
     """
     m, d, goal = space.model, space.data, space.scratch[0]
     for joint in range(JOINTS):
-        goal[joint] = space.qpos[joint] + _STEP_SIZE * _clip(action[joint], 1.0)
+        goal[joint] = space.qpos[joint] + STEP_SIZE * _clip(action[joint], 1.0)
     grip_step = _GRIP_RATE * servo.timestep * np.sign(action[JOINTS])
     travel, near_count = math.inf, 0
     if not _speed(space) < _SPEED_LIMIT:

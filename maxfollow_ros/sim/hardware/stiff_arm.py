@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from maxfollow_ros.arm.driver import Driver
-from maxfollow_ros.arm.motion import STEP_SIZE
+from maxfollow_ros.arm.kinematics import STEP_SIZE
 from maxfollow_ros.arm.observation import READ_SPEEDS, Observer
 from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.arrays import Floats
