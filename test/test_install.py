@@ -95,14 +95,15 @@ def test_the_launch_files(run):
 def test_an_arm_is_launched_and_managed_with_ros_tools(run):
     script = f"""
         set -m
+        start="ros2 service call /controller/start std_srvs/srv/Trigger"
         bundle=install/share/maxfollow_ros/models/{SHOWCASE[2]}
         ros2 run maxfollow_ros stand_in --ros-args -p bundle:=$bundle & driver=$!
         ros2 launch maxfollow_ros arm.launch.py arm:=gen3 bundle:=$bundle & launch=$!
         trap 'kill -INT -- -$driver $launch; wait' EXIT
         until ros2 param set --no-daemon /controller speed 0.5 | grep successful; do sleep 1; done
-        until ros2 service call /controller/start std_srvs/srv/Trigger | grep =True; do sleep 1; done
+        until $start | grep =True; do sleep 1; done
         ros2 lifecycle set --no-daemon --spin-time 3 /controller deactivate
-        ros2 service call /controller/start std_srvs/srv/Trigger
+        $start
     """
     said = run(f"bash -c {shlex.quote(script)}").stdout
     assert "episode 1" in said and "the controller is not active" in said
