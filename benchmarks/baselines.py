@@ -1,11 +1,12 @@
 """Ways of combining the constituents that learn little or nothing."""
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
-from maxfollow_ros.learn.evaluation import outcomes
-from maxfollow_ros.learn.rollouts import Chooser, Rollouts, training_seeds
+from maxfollow_ros.learn.evaluation import outcomes, play_alone
+from maxfollow_ros.learn.rollouts import Chooser, Rollouts, following, training_seeds
 
 _HAND_OVER_STEPS = (50, 100, 150, 200, 300)
 _TRIALS, _FINALISTS, _FINAL_TRIALS = 2, 16, 24  # episodes
@@ -14,6 +15,13 @@ _TRIALS, _FINALISTS, _FINAL_TRIALS = 2, 16, 24  # episodes
 def at_random(count: int, rng: np.random.Generator) -> Chooser:
     """Any constituent, at each choice."""
     return lambda now: rng.integers(count, size=len(now.paths))
+
+
+def best_from_each_start(rollouts: Rollouts, seeds: Sequence[int]) -> Chooser:
+    """Try every constituent from each episode's start, and then follow the one that did best."""
+    tries = [play_alone(rollouts, k, seeds) for k in range(len(rollouts.constituents))]
+    merits = [each.successes + each.returns / rollouts.horizon for each in tries]
+    return following(np.nan_to_num(merits).argmax(axis=0))
 
 
 def best_hand_over(rollouts: Rollouts, rng: np.random.Generator) -> Chooser:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from baselines import at_random, best_hand_over
+from baselines import at_random, best_from_each_start, best_hand_over
 
 from maxfollow_ros import jobs
 from maxfollow_ros.ensemble.bundle import load_bundle
@@ -63,11 +63,17 @@ class Trial:
 
     def best_constituent(self) -> Result:
         """The highest return and the highest success, which may be two constituents'."""
-        return {key: np.nanmean(each, axis=1).max() for key, each in self._alone().items()}
+        rollouts = self.rollouts()
+        alone = [play_alone(rollouts, k, SCORING_SEEDS).score for k in range(len(self.policies))]
+        return {
+            "return": max(each.mean_return for each in alone),
+            "success": max(each.success for each in alone),
+        }
 
     def choose_once(self) -> Result:
-        """The best constituent for each episode, in hindsight: no choice at the start beats it."""
-        return {key: np.nanmax(each, axis=0).mean() for key, each in self._alone().items()}
+        """One constituent for a whole episode."""
+        choose = best_from_each_start(self.rollouts("fast"), SCORING_SEEDS)
+        return play(self.rollouts(), choose, SCORING_SEEDS).score.model_dump()
 
     def random_switching(self) -> Result:
         """A random constituent every ten steps."""
@@ -78,14 +84,6 @@ class Trial:
         """One switch, at a fixed step."""
         choose = best_hand_over(self.rollouts("fast"), np.random.default_rng(self.seed))
         return play(self.rollouts(), choose, SCORING_SEEDS).score.model_dump()
-
-    def _alone(self) -> dict[str, np.ndarray]:
-        """Each constituent's outcomes (K, episodes), with NaN for an unstable episode."""
-        if not (kept := self.folder / "alone.json").exists():
-            rollouts = self.rollouts()
-            alone = [play_alone(rollouts, k, SCORING_SEEDS) for k in range(len(self.policies))]
-            keep(kept, [[e.returns.tolist() for e in alone], [e.successes.tolist() for e in alone]])
-        return dict(zip(("return", "success"), np.array(json.loads(kept.read_text())), strict=True))
 
 
 def keep(path: Path, result: Any) -> None:

@@ -56,7 +56,7 @@ def load_libraries(paths):
                 ctypes.CDLL(path)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def interfaces():
     """The message packages that PyPI lacks, for this process and its children."""
     with pytest.MonkeyPatch.context() as patch:

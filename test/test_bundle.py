@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+import maxfollow_ros
 from maxfollow_ros import jobs
 from maxfollow_ros.ensemble.bundle import load_bundle, save_bundle
 from maxfollow_ros.ensemble.manifest import MANIFEST
@@ -37,7 +38,11 @@ def test_each_shipped_bundle_solves_its_task(shipped):
 def test_a_bundle_needs_none_of_the_files_it_was_trained_from(simulator, checkpoint, tmp_path):
     path, _ = checkpoint()
     settings = TrainSettings(
-        task=simulator.spec.name, policy=(str(path), "reach"), out=tmp_path / "out", steps=3500
+        task=simulator.spec.name,
+        policy=(str(path), "reach"),
+        out=tmp_path / "out",
+        steps=3500,
+        report=False,
     )
     trained = jobs.train(settings)
     path.unlink()
@@ -140,7 +145,7 @@ def test_a_bundle_whose_arm_is_not_its_tasks_is_not_scored(folder):
         (folder / MANIFEST).read_text().replace("arm: iiwa", "arm: panda")
     )
     with pytest.raises(InputError, match="not those of iiwa-box"):
-        jobs.evaluate(load_bundle(folder).ensemble, range(1))
+        maxfollow_ros.evaluate(folder, episodes=1)
 
 
 def test_a_bundle_of_format_1_still_does_what_it_did():

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from maxfollow_ros import jobs
 from maxfollow_ros.arm import observation as at
 from maxfollow_ros.arm.cell_file import CellFile
+from maxfollow_ros.arm.supervisor import Patience, SimulationSupervisor
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.ensemble.pilot import Pilot
 from maxfollow_ros.errors import InputError
@@ -54,11 +55,14 @@ def hold(simulator, states, steps):
 def test_a_bundle_outlives_its_cell_file(tmp_path, checkpoint):
     path = shutil.copy(BOTTLE, tmp_path / "ma cellule d'été.YML")
     task, policies = Task.parse(str(path)), ("reach", str(checkpoint()[0]))
-    jobs.train(TrainSettings(task=str(path), out=tmp_path / "b", policy=policies, steps=3500))
+    jobs.train(
+        TrainSettings(task=str(path), out=tmp_path / "b", policy=policies, steps=3500, report=False)
+    )
     path.unlink()
     ensemble = load_bundle(tmp_path / "b").ensemble
     assert recognise(ensemble.constituents.task) == task
-    assert Pilot(ensemble, timeout=1, pose_lag=0).task.name == "ma cellule d'été"
+    supervisor = SimulationSupervisor(task.arm, print, Patience())
+    assert Pilot(ensemble, supervisor).task.name == "ma cellule d'été"
     assert CompoSuite(task).spec == ensemble.constituents.task
 
 

@@ -34,7 +34,7 @@ def test_train_then_eval(tmp_path):
     trained = maxfollow(
         f"{TRAIN} --config job.yaml --policy reach --policy lift --no-report", tmp_path
     )
-    assert "ensemble" in trained.stdout and "steps/s" in trained.stderr
+    assert "ensemble" in trained.stdout and " left, " in trained.stderr
     scores = json.loads(maxfollow("eval out --episodes 2 --json --no-report", tmp_path).stdout)
     assert list(scores["constituents"]) == ["reach", "lift"]
     assert scores["ensemble"]["success"] == 0 < scores["ensemble"]["return"]
@@ -44,8 +44,8 @@ def test_train_then_eval(tmp_path):
     ("line", "cause"),
     [
         ("train --task iiwa-bax-none-push --out new", "unknown object 'bax'"),
-        (f"{TRAIN} --policy gone.pt --out old --overwrite", "'gone.pt' is neither a file"),
-        (f"{TRAIN} --policy cut.pt --out old --overwrite", "cut.pt is damaged"),
+        (f"{TRAIN} --policy gone.pt --out old --overwrite", "'gone.pt': it is neither a file"),
+        (f"{TRAIN} --policy cut.pt --out old --overwrite", "'cut.pt': it is a damaged"),
         (f"{TRAIN} --policy small.pt --out old --overwrite", "maps 10 numbers to 8"),
         (f"{TRAIN} --out old", "already holds a bundle"),
         (f"{TRAIN} --out cut.pt/new", "cannot write"),

@@ -86,7 +86,7 @@ class Frames:
             except BadReadingError:  # a broken transform joins nothing
                 break
             if frame in found:  # a loop: the profile hangs a frame from one that tf2 hangs from it
-                if not _agree(found[frame], pose):
+                if self._pinned & found.keys() - {self._cell} and not _agree(found[frame], pose):
                     raise BadReadingError(
                         f"is ambiguous: tf2 and the profile disagree on '{frame}'"
                     )

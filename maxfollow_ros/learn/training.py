@@ -134,7 +134,7 @@ class Training:
 
     def _identity(self) -> dict[str, Any]:
         """Files count by what they hold, so they may move between the two parts of a run."""
-        task = self._constituents.task.model_dump(mode="json")
+        task = self._constituents.task.model_dump(mode="json", exclude_defaults=True)
         return self._settings.recipe() | {"task": task, "policy": self._constituents.digest}
 
     def _saved(self) -> Saved:
