@@ -19,6 +19,13 @@
         <transport_id>loopback_udp</transport_id>
       </userTransports>
       <builtin>
+        <!-- A node that starts later would else wait up to 3 s for the next announcement. -->
+        <discovery_config>
+          <initialAnnouncements>
+            <count>30</count>
+            <period><sec>0</sec><nanosec>200000000</nanosec></period>
+          </initialAnnouncements>
+        </discovery_config>
         <initialPeersList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </initialPeersList>

@@ -117,3 +117,12 @@ def test_any_error_from_the_ensemble_is_a_latched_stop(flight, monkeypatch):
         patch.setattr(Ensemble, "act", fail)
         assert flight.feed(50) is None
     assert flight.feed(100) is None and flight.failed("CUDA error")
+
+
+def test_a_rehearsal_commands_nothing_and_changes_no_later_step(flight, ensemble):
+    plain = Flight(ensemble)
+    plain.pilot.start(now=0)
+    for time in range(0, 1000, 50):
+        flight.feed(time), plain.feed(time)
+        flight.pilot.rehearse()
+    assert len(flight.actions) == flight.pilot.step == 20 and flight.actions == plain.actions
