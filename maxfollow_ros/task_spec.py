@@ -6,6 +6,14 @@ from maxfollow_ros.arm.cell import Cell
 from maxfollow_ros.arm.cell_file import CellFile
 from maxfollow_ros.files import Schema
 
+# What each of the 16 numbers that name a task to CompoSuite's multi-task policies stands for.
+INDICATORS = (
+    *("box", "dumbbell", "plate", "hollow_box"),
+    *("iiwa", "jaco", "panda", "gen3"),
+    *("no_obstacle", "object_wall", "object_door", "goal_wall"),
+    *("pick_and_place", "push", "shelf", "trash_can"),
+)
+
 
 class TaskSpec(Schema):
     """The shape of a task. With a `cell`, observations are those of `arm.observation`."""

@@ -311,5 +311,5 @@ def test_onnx_keeps_to_standard_operators(export):
 def test_a_missing_extra_is_named(export, monkeypatch):
     path = export("onnx", Plain())
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(InputError, match=r"needs onnxruntime.*maxfollow_ros\[onnx\]"):
+    with pytest.raises(InputError, match=r"needs onnxruntime.*`onnx` extra"):
         load_constituents(TASK, [path])

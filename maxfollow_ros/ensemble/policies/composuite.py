@@ -6,18 +6,12 @@ from maxfollow_ros.arm import observation as at
 from maxfollow_ros.ensemble.network import Layer, Network, linear, sequential
 from maxfollow_ros.ensemble.policies.reading import as_arrays, load_weights
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.task_spec import TaskSpec
+from maxfollow_ros.task_spec import INDICATORS, TaskSpec
 
 _ACTOR = "pi.mu_net."
 
-# A multi-task actor is also told its task, by one-hot groups in the middle of the observation.
-_INDICATORS = (
-    *("box", "dumbbell", "plate", "hollow_box"),
-    *("iiwa", "jaco", "panda", "gen3"),
-    *("no_obstacle", "object_wall", "object_door", "goal_wall"),
-    *("pick_and_place", "push", "shelf", "trash_can"),
-)
-_INDICATOR_COLUMNS = slice(45, 45 + len(_INDICATORS))
+# A multi-task actor is also told its task, in the middle of the observation.
+_INDICATOR_COLUMNS = slice(at.COSINES, at.COSINES + len(INDICATORS))
 
 
 def read_checkpoint(contents: bytes, task: TaskSpec) -> Network:
@@ -31,14 +25,14 @@ def read_checkpoint(contents: bytes, task: TaskSpec) -> Network:
                 "are missing. Give the whole Stable-Baselines3 zip, or export the policy as ONNX, "
                 "torch.export or TorchScript (in d3rlpy, with save_policy)"
             )
-    if task.cell and first.arrays["weight"].shape[-1] == at.OBSERVATION_SIZE + len(_INDICATORS):
+    if task.cell and first.arrays["weight"].shape[-1] == at.OBSERVATION_SIZE + len(INDICATORS):
         first = _told_its_task(first, task.name)
     return Network([first, *rest])
 
 
 def _told_its_task(layer: Layer, name: str) -> Layer:
     """The first layer without the indicators, which are constant and so a part of its bias."""
-    indicators = np.isin(_INDICATORS, name.split("-"))
+    indicators = np.isin(INDICATORS, name.split("-"))
     if not (indicators.reshape(4, 4).sum(axis=1) == 1).all():
         raise InputError(f"it is a multi-task actor, and {name} is not one of CompoSuite's tasks")
     weight, bias = layer.arrays["weight"], layer.arrays["bias"]

@@ -23,7 +23,7 @@ def libraries() -> tuple[ModuleType, ModuleType]:
         import onnxruntime
     except ImportError as error:
         raise InputError(
-            f"it is ONNX, which needs {error.name}: pip install 'maxfollow_ros[onnx]'"
+            f"it is ONNX, which needs {error.name}: install this package's `onnx` extra"
         ) from error
     return onnx, onnxruntime
 

@@ -12,6 +12,7 @@ from maxfollow_ros.files import read_yaml
 from maxfollow_ros.sim.composuite.cells.feasibility import check_feasible
 from maxfollow_ros.sim.composuite.cells.layout import lay_out
 from maxfollow_ros.sim.composuite.parts import Layout, load_parts
+from maxfollow_ros.task_spec import INDICATORS
 
 HORIZON, CONTROL_PERIOD = 500, 0.05  # steps in an episode, seconds in a step
 ELEMENTS = {
@@ -85,9 +86,7 @@ class Task(Layout):
 
     def one_hots(self) -> list[bool]:
         """The 16 numbers that name the task to CompoSuite's multi-task policies."""
-        order = ELEMENTS | {"arm": ("iiwa", "jaco", "panda", "gen3")}
-        axes = ("object", "arm", "obstacle", "objective")
-        return [element in self for axis in axes for element in order[axis]]
+        return [element in self for element in INDICATORS]
 
     def neighbours(self) -> list["Task"]:
         """The nine tasks of the same arm that differ from this one in exactly one element."""
