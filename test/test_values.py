@@ -86,12 +86,12 @@ def test_the_gpu_makes_the_choices_of_the_cpu(folder):
     def follow(device):
         ensemble = load_bundle(folder, device).ensemble
         assert ensemble.networks.unit.device.type == device
-        ensemble.act(visited(folder)[0])
+        first, *others = visited(folder)
         steps = itertools.accumulate(
-            visited(folder), lambda last, seen: ensemble.act(seen, last), initial=None
+            others, lambda last, seen: ensemble.act(seen, last), initial=ensemble.act(first)
         )
         # A node may warm up on one thread and act on another.
-        return ThreadPoolExecutor(1).submit(list, steps).result()[1:]
+        return ThreadPoolExecutor(1).submit(list, steps).result()
 
     cpu, gpu = follow("cpu"), follow("cuda")
     assert [each.choice for each in gpu] == [each.choice for each in cpu]
