@@ -207,20 +207,6 @@ def test_noise_has_the_size_asked_for_and_is_new_at_each_step():
     assert np.abs(correlations - np.eye(19)).max() < 0.2
 
 
-def test_a_randomised_row_has_the_same_future_in_any_batch_and_simulator():
-    one, three = (CompoSuite(BOTTLE, "fast", threads) for threads in (1, 3))
-    actions, states = np.random.default_rng(0).uniform(-1, 1, (20, 40, 8)), three.reset(range(40))
-    for step_actions in actions[:10]:
-        three.step(states, step_actions)
-    snapshot = states[[31, 2]]
-    for step_actions in actions[10:]:
-        together = three.step(states, step_actions)
-        apart = one.step(snapshot, step_actions[[31, 2]])
-    assert (states[[31, 2]] == snapshot).all()
-    assert (together.observations[[31, 2]] == apart.observations).all()
-    assert (one.observe(snapshot) == apart.observations).all()
-
-
 def wall(*place, size=(0.1, 0.01, 0.1)):
     return {"obstacles": [{"box": list(size), "at": list(place)}]}
 

@@ -15,6 +15,8 @@ from maxfollow_ros.sim.composuite.simulator import CompoSuite
 from maxfollow_ros.sim.composuite.stepping import QPOS_ORDER
 from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, SHOWCASE, Task
 
+RANDOMISED_CELL = SHARE / "config" / "cells" / "bottle_onto_stand.yaml"
+
 
 def random_actions(*shape):
     return np.random.default_rng(0).uniform(-1, 1, (*shape, 8))
@@ -58,9 +60,12 @@ def test_objects_start_in_their_region_and_clear_of_the_obstacle(item):
     assert np.hypot(x - 0.00909091, y + 0.26).min() > 0.1 + radius
 
 
-@pytest.mark.parametrize("physics", ["reference", "fast"])
-def test_a_future_depends_on_neither_threads_nor_batch_and_snapshots_restore_it(physics):
-    one, three = (CompoSuite(SHOWCASE[3], physics, threads) for threads in (1, 3))
+@pytest.mark.parametrize(
+    ("task", "physics"),
+    [(SHOWCASE[3], "reference"), (SHOWCASE[3], "fast"), (RANDOMISED_CELL, "fast")],
+)
+def test_a_future_depends_on_neither_threads_nor_batch_and_snapshots_restore_it(task, physics):
+    one, three = (CompoSuite(task, physics, threads) for threads in (1, 3))
     actions, states = random_actions(30, 40), three.reset(range(40))
     for step_actions in actions[:10]:
         three.step(states, step_actions)
@@ -70,6 +75,7 @@ def test_a_future_depends_on_neither_threads_nor_batch_and_snapshots_restore_it(
         apart = one.step(snapshot, step_actions[[31, 2]])
     assert (states[[31, 2]] == snapshot).all()
     assert (together.observations[[31, 2]] == apart.observations).all()
+    assert (one.observe(snapshot) == apart.observations).all()
 
 
 def plain_step(model, data, action, grip_target):

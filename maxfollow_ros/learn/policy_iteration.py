@@ -44,8 +44,9 @@ def policy_iteration(
     for rollouts, budget in rounds:
         paths = explore(rollouts, switcher, Paths.join(history[-_RECENT_ROUNDS:]), budget, rng)
         history.append(paths)
+        experience = Paths.join(history)
         for _ in range(_FITS_A_ROUND):
-            oracle.fit(relabel(Paths.join(history), oracle, objective))
+            oracle.fit(relabel(experience, oracle, objective))
         yield paths
 
 

@@ -1,9 +1,10 @@
 """From a task's name, or from what a bundle remembers of it, to its simulator."""
 
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.sim.composuite.description import recognise
+from maxfollow_ros.sim.composuite.description import describe, recognise
 from maxfollow_ros.sim.composuite.physics import Physics
 from maxfollow_ros.sim.composuite.simulator import CompoSuite
+from maxfollow_ros.sim.composuite.tasks import Task
 from maxfollow_ros.sim.gym import PREFIX, GymTask
 from maxfollow_ros.sim.interface import Simulator
 from maxfollow_ros.task_spec import TaskSpec
@@ -15,7 +16,7 @@ def describe_task(task: str, horizon: int = 0) -> TaskSpec:
         return GymTask(PREFIX + task[len(PREFIX) :].strip(), horizon).spec
     if horizon:
         raise InputError("horizon applies to gym: tasks alone")
-    return CompoSuite(task, "fast", threads=1).spec
+    return describe(Task.parse(task))
 
 
 def make_simulator(task: TaskSpec, physics: Physics = "reference", threads: int = 0) -> Simulator:
