@@ -119,7 +119,7 @@ class Robot:
     def __init__(self) -> None:
         self._driver = driver = load_driver(ARM)
         self._node, self._executor = rclpy.create_node("robot"), EventsExecutor()
-        self._angles = driver.arm.home.tolist()
+        self._angles = driver.home.tolist()
         self._answers: dict[str, list[float]] = {node: [] for node in NODES}
         topics = [driver.states.topics[0], "plain/joint_states", "echo/joint_states"]
         self._states = [self._node.create_publisher(JointState, topic, 1) for topic in topics]

@@ -34,7 +34,7 @@ class IdealArm:
 
     def __init__(self, driver, angles=None, speed=1.0, shadow=False):
         self.driver, self.cell = driver, Cell(arm=driver.model, goal=Pose(position=(0.1, 0.2, 0.8)))
-        self.state = np.array(driver.arm.home if angles is None else angles), np.zeros(7)
+        self.state = np.array(driver.home if angles is None else angles), np.zeros(7)
         self.controller = make_controller(driver, self.state[0])
         self.supervisor = HardwareSupervisor(driver, None if shadow else self, Patience())
         self.supervisor.speed = speed

@@ -46,7 +46,7 @@ class Robot:
 
     def __init__(self, probe, arm):
         self.probe, self.node, self.arm, self.driver = probe, probe.node, arm, load_driver(arm)
-        self.angles, self.stamp, self.goals = self.driver.arm.home, 0, []
+        self.angles, self.stamp, self.goals = self.driver.home, 0, []
         self.pose, self.response = (self.driver.base_frame, BOX), GoalResponse.ACCEPT
         commands = self.driver.commands
         self.commands = probe.listen(interface(COMMANDS[commands.kind].type_name), commands.topic)
@@ -242,4 +242,4 @@ def test_the_stand_in_passes_the_check_and_moves_under_the_controller(probe, arm
         assert probe.call("simulator/reset").success and probe.call("controller/stop").success
         assert not check(probe, arm)
         probe.until(lambda: probe.call("controller/start").success)
-        probe.until(lambda: np.abs(states[-1].position[:7] - driver.arm.home).max() > 0.1)
+        probe.until(lambda: np.abs(states[-1].position[:7] - driver.home).max() > 0.1)

@@ -52,7 +52,7 @@ def test_any_actions_move_the_joints_as_they_do_in_training(kind, simulator):
 @pytest.mark.parametrize("name", ARMS)
 def test_a_held_action_turns_a_joint_steadily_at_the_trained_speed(name, kind):
     arm = IdealArm(driver_for(name, kind)).start()
-    path = arm.run(2.05, push(0))[:, 0] - arm.driver.arm.home[0]
+    path = arm.run(2.05, push(0))[:, 0] - arm.driver.home[0]
     assert path[104] == pytest.approx(0.15, abs=0.01)
     assert np.diff(path[50:]) / CYCLE == pytest.approx(0.16, abs=0.005)
 
@@ -93,7 +93,7 @@ def test_an_unclipped_action_commands_what_one_does(output):
 @pytest.mark.parametrize("room", [0.01, 0.2])
 def test_a_joint_stops_short_of_its_real_limit_and_can_leave_it(name, joint, limit, room, kind):
     driver = driver_for(name, kind, workspace=EVERYWHERE)
-    angles = np.where(np.arange(7) == joint, limit - room, driver.arm.home)
+    angles = np.where(np.arange(7) == joint, limit - room, driver.home)
     arm = IdealArm(driver, angles).start_anywhere()
     assert limit - 0.025 < arm.run(3, push(joint, 50))[:, joint].max() < limit
     assert arm.run(1, push(joint, -1))[-1, joint] < limit - 0.1
@@ -132,7 +132,7 @@ def test_after_a_kill_the_arm_rests_within_the_lead(name, kind):
 @pytest.mark.parametrize("start", np.arange(3.1, 3.108, 0.002))  # a step's worth of phases
 def test_a_joint_passes_pi_with_no_full_turn_and_no_alarm(kind, start):
     driver = driver_for("gen3", kind, workspace=EVERYWHERE)
-    arm = IdealArm(driver, np.where(np.arange(7) == 2, start, driver.arm.home)).start_anywhere()
+    arm = IdealArm(driver, np.where(np.arange(7) == 2, start, driver.home)).start_anywhere()
     on_the_way = collections.deque([None] * 3)
     arm.joints = lambda report: on_the_way.append(report) or on_the_way.popleft()
     assert arm.run(1, push(2))[-1, 2] > 3.2
@@ -174,8 +174,8 @@ ACTIONS = st.lists(st.floats(-1, 1) | st.sampled_from([-1.0, 1.0]), min_size=7, 
 def cramped(name, kind=None):
     """Limits so near to home that a second of motion meets them."""
     driver = driver_for(name)
-    position = {n + 1: (home - 0.1, home + 0.07) for n, home in enumerate(driver.arm.home)}
-    hand = hand_in_base(driver, driver.arm.home)
+    position = {n + 1: (home - 0.1, home + 0.07) for n, home in enumerate(driver.home)}
+    hand = hand_in_base(driver, driver.home)
     box = [(hand - 0.04).tolist(), (hand + 0.04).tolist()]
     return driver_for(name, kind, position=position, workspace=box, velocity=[0.12] + [1] * 6)
 
@@ -198,7 +198,7 @@ def assert_within_bounds(path, driver):
 )
 def test_no_actions_timing_or_measurements_take_the_reference_outside_its_limits(name, spells):
     driver = cramped(name)
-    reference, path = Reference(driver, 0.05, driver.arm.home.tolist()), []
+    reference, path = Reference(driver, 0.05, driver.home.tolist()), []
     for action, steps, cycles, error in spells:
         for _ in range(steps):
             now, before = len(path) * CYCLE, [leg.rest for leg in reference.plan.legs]

@@ -25,7 +25,7 @@ from maxfollow_ros.sim.hardware.rehearsal import Rehearsal
 from maxfollow_ros.sim.hardware.stand_in import StandIn
 
 IIWA = driver_for("iiwa")
-HOME, STILL = IIWA.arm.home, np.zeros(7)
+HOME, STILL = IIWA.home, np.zeros(7)
 HOLD = Point(0.1, HOME, STILL)
 
 

@@ -135,21 +135,21 @@ def test_an_arm_that_moves_or_reports_placeholder_zeros_is_not_homed(arm, change
 @pytest.mark.parametrize("name", ARMS)
 def test_far_from_home_it_only_homes_slowly_and_needs_no_object(name):
     driver = driver_for(name)
-    arm = IdealArm(driver, driver.arm.home + [0.3, -0.2, 0.1, 0.1, 0, -0.5, 0.4])
+    arm = IdealArm(driver, driver.home + [0.3, -0.2, 0.1, 0.1, 0, -0.5, 0.4])
     with pytest.raises(InputError, match=r"6 is 0\.50 rad from home"):
         arm.start()
     arm.pose = lambda report: None
     arm.supervisor.home(arm.now)
     path = arm.run(8)
     assert (arm.supervisor.reason, arm.supervisor.faulted) == ("at home", False)
-    assert path[-1] == pytest.approx(driver.arm.home, abs=0.01)
+    assert path[-1] == pytest.approx(driver.home, abs=0.01)
     assert np.abs(np.diff(path, axis=0)).max() / 0.01 < 0.1
     assert not (arm.goals or arm.readings)
 
 
 def test_homing_that_cannot_arrive_gives_up():
     driver = driver_for("panda", workspace=[[0, 0.05, -1], [1, 1, 1]])
-    arm = IdealArm(driver, driver.arm.home + push(0, 0.3)[:7])
+    arm = IdealArm(driver, driver.home + push(0, 0.3)[:7])
     arm.supervisor.home(arm.now)
     arm.run(10)
     assert "homing is blocked" in arm.supervisor.reason
@@ -258,7 +258,7 @@ def test_a_profile_changes_only_the_keys_that_it_gives(tmp_path):
 
 def test_the_jacos_grip_point_is_its_makers_end_effector():
     driver = load_driver("jaco")
-    position = np.subtract(hand_pose(driver.chain, driver.arm.home)[0], driver.arm.mount.position)
+    position = np.subtract(hand_pose(driver.chain, driver.home)[0], driver.arm.mount.position)
     assert position == pytest.approx([0.3971, -0.0179, 0.1128], abs=2e-4)
 
 

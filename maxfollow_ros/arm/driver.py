@@ -9,8 +9,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from maxfollow_ros.arm.cell import Box
 from maxfollow_ros.arm.frames import as_frame, invert
 from maxfollow_ros.arm.geometry import add, rotate, store
-from maxfollow_ros.arm.kinematics import GRIP_OFFSET, Frame, frame_at
+from maxfollow_ros.arm.kinematics import GRIP_OFFSET, Frame, frame_at, hand_pose
 from maxfollow_ros.arm.profile import JOINTS, ArmProfile, Pose, load_arm
+from maxfollow_ros.arm.twin import Twin, imitate
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import Schema, parse_yaml, respelled, validate
@@ -129,9 +130,11 @@ class Driver(Schema):
     def _check_joints(self) -> Self:
         if len({*self.joints, self.gripper.joint}) <= JOINTS:
             raise ValueError("two joints have the same name")
-        for name, home, (low, high) in zip(self.joints, self.arm.home, self.ranges, strict=True):
+        for name, home, (low, high) in zip(self.joints, self.home, self.ranges, strict=True):
             if not low < home < high:
-                raise ValueError(f"{name} cannot reach its home, {home:g}, within limits.position")
+                raise ValueError(
+                    f"{name} cannot reach its home, {home:.2f}, within limits.position"
+                )
         return self
 
     @property
@@ -165,6 +168,13 @@ class Driver(Schema):
         position, orientation = frame_at(chain[-1], 0)
         store(chain[-1], 0, add(position, rotate(orientation, (0.0, 0.0, self.extension))))
         return chain
+
+    @property
+    def home(self) -> Floats:
+        """The angles that put the real fingertips where training starts with its own."""
+        twin = Twin.of(self.chain)
+        imitate(twin, hand_pose(self.arm.chain, self.arm.home), self.arm.home)
+        return twin.angles
 
 
 def load_driver(source: str) -> Driver:

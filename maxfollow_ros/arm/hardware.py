@@ -53,7 +53,7 @@ class HardwareSupervisor(Supervisor):
         finger = Track(driver.gripper.joint, None, reports_speed=False)
         senses = Senses(driver.arm, driver.joints, [finger], _known_frames(driver))
         super().__init__(driver.model, driver.chain, senses, patience)
-        self._driver, self._link, self._home = driver, link, driver.arm.home.tolist()
+        self._driver, self._link, self._home = driver, link, driver.home.tolist()
         Reference(driver, _HOMING_PERIOD, self._home)  # loads its kernel before time counts
         self.grip = Grip(driver.gripper, link.grip if link else lambda goal: None)
 

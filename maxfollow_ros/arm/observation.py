@@ -16,6 +16,7 @@ from maxfollow_ros.arm.geometry import (
 )
 from maxfollow_ros.arm.kinematics import Frame, frame_at, hand_pose
 from maxfollow_ros.arm.profile import JOINTS, load_arm
+from maxfollow_ros.arm.twin import Twin, imitate
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.compiled import kernel
 
@@ -31,33 +32,43 @@ READ_OBJECT, READ_SPEEDS, READING_SIZE = 9, 16, 25
 
 
 class Observer:
-    """Turns readings of one cell into observations. `chain` replaces that of the cell's arm."""
+    """Turns readings of one cell into observations.
+
+    `chain` is that of an arm with another gripper. The joints shown are then its trained twin's.
+    """
 
     def __init__(self, cell: Cell, chain: Floats | None = None) -> None:
-        self._chain = load_arm(cell.arm).chain if chain is None else chain
+        trained = load_arm(cell.arm).chain
+        self._chain = trained if chain is None else chain
+        self._twin = None if (self._chain == trained).all() else Twin.of(trained)
         self._goal = cell.goal.as_array()
         self._obstacle = cell.obstacle.as_array() if cell.obstacle else np.zeros(7)
 
     def __call__(self, readings: Floats) -> Floats:
         """Readings (N, 25 or more) to observations (N, 77)."""
         observations = np.empty((len(readings), OBSERVATION_SIZE), np.float32)
-        _observe(self._chain, self._obstacle, self._goal, readings, observations)
+        _observe(self._chain, self._twin, self._obstacle, self._goal, readings, observations)
         return observations
 
 
 @kernel
-def _observe(chain: Floats, obstacle: Floats, goal: Floats, readings: Floats, out: Floats) -> None:
+def _observe(
+    chain: Floats, twin: Twin | None, obstacle: Floats, goal: Floats, readings: Floats, out: Floats
+) -> None:
     for index in range(len(readings)):
         reading, row = readings[index], out[index]
-        hand = hand_pose(chain, reading)
+        hand, angles = hand_pose(chain, reading), reading
+        if twin is not None:
+            imitate(twin, hand, reading)
+            angles = twin.angles
         _store_pose(row, OBJECT, frame_at(reading, READ_OBJECT), hand)
         _store_pose(row, OBSTACLE, frame_at(obstacle, 0), hand)
         _store_pose(row, GOAL, frame_at(goal, 0), hand)
         store(row, OBJECT_TO_GOAL, subtract(vector_at(goal, 0), vector_at(reading, READ_OBJECT)))
         store(row, HAND, hand[0] + hand[1])
         for joint in range(JOINTS):
-            row[COSINES + joint] = math.cos(reading[joint])
-            row[SINES + joint] = math.sin(reading[joint])
+            row[COSINES + joint] = math.cos(angles[joint])
+            row[SINES + joint] = math.sin(angles[joint])
             row[SPEEDS + joint] = reading[READ_SPEEDS + joint]
         for finger in range(2):
             row[FINGERS + finger] = reading[JOINTS + finger]

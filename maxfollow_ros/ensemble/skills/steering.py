@@ -8,39 +8,20 @@ import numpy as np
 
 from maxfollow_ros.arm import observation as at
 from maxfollow_ros.arm.cell import Box
-from maxfollow_ros.arm.geometry import (
-    X_AXIS,
-    Y_AXIS,
-    Z_AXIS,
-    Vector,
-    add,
-    cross,
-    dot,
-    into_box,
-    inverse,
-    multiply,
-    norm,
-    quaternion_at,
-    rotate,
-    scale,
-    store,
-    subtract,
-    vector_at,
-    with_positive_w,
+from maxfollow_ros.arm.geometry import Z_AXIS, add, into_box, norm, rotate, scale, vector_at
+from maxfollow_ros.arm.jacobian import (
+    allocate_joints,
+    carried,
+    locate_joints,
+    move_hand,
+    sweep,
+    way_between,
 )
-from maxfollow_ros.arm.kinematics import frame_at, next_frame
+from maxfollow_ros.arm.kinematics import frame_at
+from maxfollow_ros.arm.least_squares import Fit, bound, bound_joint, fastest, restart, shrink
 from maxfollow_ros.arm.profile import JOINTS, ArmProfile
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.compiled import kernel
-from maxfollow_ros.ensemble.skills.least_squares import (
-    Fit,
-    bound,
-    bound_joint,
-    equate,
-    fastest,
-    restart,
-    shrink,
-)
 
 # A target is the hand's pose, then the metres of position error that count as much as a radian of
 # orientation error, then the metres that the hand may rise.
@@ -55,8 +36,6 @@ _WALL_MARGIN, _WALL_RANGE = 0.004, 0.08  # m to keep from a wall, and within whi
 _JOINT_MARGIN = 0.03  # rad
 _PALM = ((0.004, -0.028, 0.04), (0.004, 0.028, 0.04))  # two spheres in the hand's frame
 _PALM_RADIUS = 0.035
-
-_AXIS, _ORIENTATION = 3, 6  # in a row of `joints`, after the position
 
 
 class _Model(NamedTuple):
@@ -78,7 +57,7 @@ class Steering:
 
     def __call__(self, observations: Floats, targets: Floats) -> Floats:
         """Joint actions (N, 7) within [-1, 1], towards targets (N, 9)."""
-        actions, joints = np.empty((len(targets), JOINTS)), np.empty((JOINTS, 10))
+        actions, joints = np.empty((len(targets), JOINTS)), allocate_joints()
         _steer(self._model, observations, targets, joints, Fit.allocate(), actions)
         return actions
 
@@ -89,13 +68,15 @@ def _steer(
 ) -> None:
     for index in range(len(observations)):
         seen, target = observations[index], targets[index]
-        _locate_joints(model.chain, seen, joints)
+        for joint in range(JOINTS):
+            fit.row[joint] = _angle(seen, joint)
+        locate_joints(model.chain, fit.row, joints)
         restart(fit, _DAMPING)
         _pursue(fit, joints, seen, target)
         shrink(fit, _OVERDRIVE)
         for _ in range(_PASSES):
             _avoid_walls(fit, joints, model)
-            _sweep(fit, joints, JOINTS - 1, vector_at(seen, at.HAND), Z_AXIS)
+            sweep(fit, joints, JOINTS - 1, vector_at(seen, at.HAND), Z_AXIS)
             bound(fit, _GAIN * target[_HEADROOM])
             _avoid_joint_limits(fit, model.ranges, seen)
             busiest = fastest(fit)
@@ -106,40 +87,25 @@ def _steer(
 
 
 @kernel
-def _locate_joints(chain: Floats, seen: Floats, joints: Floats) -> None:
-    frame = frame_at(chain[0], 0)
-    for joint in range(JOINTS):
-        frame = next_frame(frame, chain[joint + 1], _angle(seen, joint))
-        store(joints[joint], 0, frame[0] + rotate(frame[1], Z_AXIS) + frame[1])
-
-
-@kernel
 def _pursue(fit: Fit, joints: Floats, seen: Floats, target: Floats) -> None:
-    hand, goal = frame_at(seen, at.HAND), frame_at(target, 0)
-    shift = subtract(goal[0], hand[0])
-    turn = scale(with_positive_w(multiply(goal[1], inverse(hand[1])))[:3], 2.0)
+    hand = frame_at(seen, at.HAND)
+    shift, turn = way_between(hand, frame_at(target, 0))
     shift = scale(shift, _GAIN / max(norm(shift) / _MAX_SHIFT, 1.0))
     turn = scale(turn, _GAIN / max(norm(turn) / _MAX_TURN, 1.0))
-    for direction in (X_AXIS, Y_AXIS, Z_AXIS):
-        _sweep(fit, joints, JOINTS - 1, hand[0], direction)
-        equate(fit, dot(shift, direction), 1.0)
-        for joint in range(JOINTS):
-            fit.row[joint] = dot(vector_at(joints[joint], _AXIS), direction)
-        equate(fit, dot(turn, direction), target[_TURN_WEIGHT])
+    move_hand(fit, joints, hand[0], shift, turn, target[_TURN_WEIGHT])
 
 
 @kernel
 def _avoid_walls(fit: Fit, joints: Floats, model: _Model) -> None:
     for sphere in model.spheres:
         joint = int(sphere[0])
-        offset = rotate(quaternion_at(joints[joint], _ORIENTATION), vector_at(sphere, 1))
-        centre = add(vector_at(joints[joint], 0), offset)
+        centre = carried(joints[joint], vector_at(sphere, 1))
         for wall in model.walls:
             towards = into_box((vector_at(wall[0], 0), vector_at(wall[1], 0)), centre)
             distance = norm(towards)
             room = distance - sphere[4] - _WALL_MARGIN
             if distance > 0 and room < _WALL_RANGE:
-                _sweep(fit, joints, joint, centre, scale(towards, 1 / distance))
+                sweep(fit, joints, joint, centre, scale(towards, 1 / distance))
                 bound(fit, _GAIN * room)
 
 
@@ -151,15 +117,6 @@ def _avoid_joint_limits(fit: Fit, ranges: Floats, seen: Floats) -> None:
             off_centre = (_angle(seen, joint) - (low + high) / 2 + math.pi) % math.tau - math.pi
             room = (high - low) / 2 - _JOINT_MARGIN - abs(off_centre)
             bound_joint(fit, joint, math.copysign(1, off_centre), _GAIN * room)
-
-
-@kernel
-def _sweep(fit: Fit, joints: Floats, carrier: int, point: Vector, direction: Vector) -> None:
-    """Set the row to how far each joint moves a point along a direction, in m/rad."""
-    fit.row[:] = 0
-    for joint in range(carrier + 1):
-        lever = subtract(point, vector_at(joints[joint], 0))
-        fit.row[joint] = dot(cross(vector_at(joints[joint], _AXIS), lever), direction)
 
 
 @kernel

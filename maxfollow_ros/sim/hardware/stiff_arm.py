@@ -1,6 +1,7 @@
 """A task's scene with a stiff position servo, and a gripper as long as the real one."""
 
 import dataclasses
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -41,6 +42,13 @@ class StiffArm(CompoSuite):
         model.body("gripper/gripper_base").sameframe = 0
         assert self.spec.cell
         self._observer = Observer(self.spec.cell, driver.chain)
+        self._home = driver.home
+
+    def reset(self, seeds: Iterable[int | np.random.Generator]) -> Floats:
+        """As in training, but at the real arm's home."""
+        states = super().reset(seeds)
+        states[:, :JOINTS] = self._home
+        return states
 
 
 def measure(state: Floats) -> State:
