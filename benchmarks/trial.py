@@ -88,7 +88,6 @@ class Trial:
 
 def keep(path: Path, result: Any) -> None:
     """Save a result."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, json.dumps(result).encode())
 
 

@@ -8,7 +8,7 @@ from maxfollow_ros import jobs
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.ensemble.ensemble import Ensemble
 from maxfollow_ros.ensemble.score import Scores
-from maxfollow_ros.files import validate
+from maxfollow_ros.files import check_writable, user_path, validate
 from maxfollow_ros.learn.budget import Progress
 from maxfollow_ros.settings import Device, EvalSettings, TrainSettings
 
@@ -52,9 +52,11 @@ def evaluate(bundle: str | Path, *, report: str | Path | None = None, **settings
         settings: The other flags of `maxfollow eval`, such as `episodes` and `seed`.
     """
     checked = validate(settings | {"bundle": bundle}, EvalSettings, "evaluate")
+    if report:
+        check_writable(user_path(report))
     findings = jobs.evaluate(checked, lambda steps, total: None)
     if report:
-        jobs.write_report(findings, Path(report).expanduser())
+        jobs.write_report(findings, user_path(report))
     return findings.scores
 
 

@@ -1,8 +1,11 @@
 """Finding the package's data, reading YAML into typed classes, and writing files safely."""
 
+import contextlib
 import dataclasses
 import math
 import os
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -54,6 +57,11 @@ class Schema(pydantic.BaseModel):
 SchemaT = TypeVar("SchemaT", bound=Schema)
 
 
+def user_path(given: str | Path) -> Path:
+    """A path with `~` expanded. `Path.expanduser` would raise for a `~name` that is no user's."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def read_yaml(path: Path, schema: type[SchemaT]) -> SchemaT:
     """Read and validate a YAML file."""
     return validate(parse_yaml(path), schema, source=str(path))
@@ -86,15 +94,35 @@ def validate(data: Any, schema: type[SchemaT], source: str) -> SchemaT:
 
 def write_whole(path: Path, contents: bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one as it was."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    partial = path.parent / f".{path.name}.{os.getpid()}"
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(contents)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Raise now where `write_whole` would, before the work that it is to save. Nothing is made."""
+    with writing(path):
+        if path.is_dir():
+            raise InputError(f"cannot write {path}: it is a folder")
+        nearest = next(folder for folder in path.absolute().parents if folder.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report the system's refusal as one message."""
     try:
-        with partial.open("wb") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 
 def describe_problems(error: pydantic.ValidationError) -> str:

@@ -1,12 +1,11 @@
 """Settings for training and evaluation. One class gives flags, YAML keys and ROS parameters."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from maxfollow_ros.files import Schema
+from maxfollow_ros.files import Schema, user_path
 
 _ANY_CASE = BeforeValidator(lambda given: str(given).lower().replace("_", "-"))
 Device = Annotated[Literal["auto", "cpu", "cuda"], _ANY_CASE]
@@ -14,8 +13,7 @@ Algorithm = Annotated[Literal["policy-iteration", "max-iteration"], _ANY_CASE]
 
 FIRST_TRAINING_SEED = 2**32  # episodes with lower seeds are never trained or selected on
 Seed = Annotated[int, Field(ge=0, lt=FIRST_TRAINING_SEED // 2)]
-# `Path.expanduser` would raise for `~name` where there is no such user.
-UserPath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
+UserPath = Annotated[Path, AfterValidator(user_path)]
 # YAML takes 1e6 for text.
 _EXPONENT = BeforeValidator(lambda given: float(given) if isinstance(given, str) else given)
 Count = Annotated[int, Field(gt=0), _EXPONENT]

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from support import contents
 
 import maxfollow_ros
 from maxfollow_ros import jobs
@@ -20,10 +21,6 @@ from maxfollow_ros.sim.composuite.simulator import CompoSuite
 @pytest.fixture
 def folder(shipped, tmp_path):
     return shutil.copytree(shipped, tmp_path / "my bundle é")
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,21 @@
 import json
+import os
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import torch
+from support import MAXFOLLOW
 
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
 
-MAXFOLLOW = Path(sys.executable).with_name("maxfollow")
 TRAIN = f"train --task {SHOWCASE[0]}"
 NO_GPU = pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 
 
-def maxfollow(line, folder):
-    return subprocess.run(
-        [MAXFOLLOW, *line.split()], cwd=folder, capture_output=True, text=True, timeout=300
-    )
+def maxfollow(line, folder, prefix=()):
+    command = [*prefix, MAXFOLLOW, *line.split()]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
 
 
 def test_tasks_are_listed_and_filtered(tmp_path):
@@ -40,6 +38,18 @@ def test_train_then_eval(tmp_path):
     assert scores["ensemble"]["success"] == 0 < scores["ensemble"]["return"]
 
 
+def test_a_read_only_bundle_gets_its_report_in_the_current_directory(
+    tmp_path, shipped, monkeypatch
+):
+    monkeypatch.setenv("MUJOCO_GL", "disable")  # no film
+    bound = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []  # by modes
+    shutil.copytree(shipped, tmp_path / "installed").chmod(0o555)
+    result = maxfollow("eval installed --episodes 1 --json", tmp_path, bound)
+    assert result.returncode == 0 and json.loads(result.stdout)["ensemble"]["episodes"] == 1
+    assert "The report is installed-evaluation.html" in result.stderr
+    assert SHOWCASE[0] in (tmp_path / "installed-evaluation.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -52,11 +62,14 @@ def test_train_then_eval(tmp_path):
         (f"{TRAIN} --out new --steps -5e0", "steps: Input should be greater than 0"),
         pytest.param(f"{TRAIN} --out new --device cuda", "no GPU", marks=NO_GPU),
         (f"{TRAIN} --out new --config old/bundle.yaml", "unknown key 'format_version'"),
+        ("train --task ~nemo.yaml --out new", "cannot read ~nemo.yaml"),
+        (f"{TRAIN} --policy ~nemo.pt --out new", "'~nemo.pt': it is neither a file"),
+        ("eval old --report-file old", "cannot write old: it is a folder"),
         ("eval nowhere", "nowhere is not a bundle"),
         (f"demo --task {SHOWCASE[3]} --bundle old", "for another arm"),
         ("demo --task iiwa-plate-none-push", "no bundle ships"),
         ("demo --video run.avi", "ends in .mp4"),
-        ("demo --video nowhere/run.gif", "its folder is missing"),
+        ("demo --video cut.pt/run.gif", "cannot write cut.pt/run.gif"),
         ("demo --bundle damaged --json", "is damaged"),
         pytest.param("demo --device cuda --json", "no GPU", marks=NO_GPU),
     ],

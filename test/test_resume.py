@@ -2,11 +2,11 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
+from support import MAXFOLLOW, contents
 
 import maxfollow_ros
 from maxfollow_ros.ensemble.manifest import Widths, read_manifest
@@ -42,10 +42,6 @@ def interrupt(job, out, stop_at, **settings):
         train(job, out, stop_at, **settings)
 
 
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
-
-
 @pytest.mark.parametrize("algorithm", ["policy-iteration", "max-iteration"])
 @pytest.mark.parametrize("job", [ARM, CAR], ids=["arm", "gym"])
 def test_a_run_that_is_stopped_again_and_again_gives_the_same_bundle(job, algorithm, tmp_path):
@@ -60,15 +56,17 @@ def test_a_run_that_is_stopped_again_and_again_gives_the_same_bundle(job, algori
 def test_kill_9_leaves_the_old_bundle_and_a_run_to_go_on_from(tmp_path, shipped):
     before = contents(shutil.copytree(shipped, tmp_path / "out"))
     flags = "--task gym:MountainCar-v0 --policy car:left --policy car:right --steps 8000"
-    command = [Path(sys.executable).with_name("maxfollow"), "train", *flags.split(), "--overwrite"]
+    command = [MAXFOLLOW, "train", *flags.split(), "--overwrite"]
     with subprocess.Popen([*command, "--out", tmp_path / "out"], cwd=Path(__file__).parent) as run:
-        while not (tmp_path / "out" / CHECKPOINT / "round-2.safetensors").exists():
-            assert run.poll() is None
-            time.sleep(0.01)
-        run.send_signal(signal.SIGSTOP)
-        with pytest.raises(InputError, match="another run is training"):
-            train(CAR, tmp_path / "out", overwrite=True)
-        run.kill()
+        try:
+            while not (tmp_path / "out" / CHECKPOINT / "round-2.safetensors").exists():
+                assert run.poll() is None
+                time.sleep(0.01)
+            run.send_signal(signal.SIGSTOP)
+            with pytest.raises(InputError, match="another run is training"):
+                train(CAR, tmp_path / "out", overwrite=True)
+        finally:
+            run.kill()  # a stopped process would be waited for without end
     assert contents(tmp_path / "out") == before
     assert train(CAR, tmp_path / "out", resume=True, overwrite=True)[0] > 800
     assert read_manifest(tmp_path / "out").task.name == CAR["task"]
@@ -77,10 +75,8 @@ def test_kill_9_leaves_the_old_bundle_and_a_run_to_go_on_from(tmp_path, shipped)
 def test_a_write_that_fails_loses_one_round(tmp_path):
     train(CAR, tmp_path / "whole")
     interrupt(CAR, tmp_path / "out", 3000)
-    before, limits = (
-        contents(tmp_path / "out" / CHECKPOINT),
-        resource.getrlimit(resource.RLIMIT_FSIZE),
-    )
+    before = contents(tmp_path / "out" / CHECKPOINT)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
     try:
         with pytest.raises(InputError, match=r"File too large\. --resume"):

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from maxfollow_ros.cli.flags import CommonFlags
 from maxfollow_ros.cli.table import print_scores
-from maxfollow_ros.files import parse_yaml, validate
+from maxfollow_ros.files import parse_yaml, user_path, validate
 from maxfollow_ros.settings import TrainSettings
 
 
@@ -56,7 +56,7 @@ def _configured(arguments: list[str]) -> dict[str, Any]:
     known, others = parser.parse_known_args(arguments)
     if not known.config:
         return {}
-    given = parse_yaml(known.config.expanduser()) or {}
+    given = parse_yaml(user_path(known.config)) or {}
     # These two may come as flags.
     whole = {"task": "", "out": ""} | given if isinstance(given, dict) else given
     settings = validate(whole, TrainSettings, source=str(known.config))

@@ -1,9 +1,6 @@
 """The bundle: an ensemble on disk, as `bundle.yaml` and a safetensors file that it names."""
 
-import contextlib
 import hashlib
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +19,7 @@ from maxfollow_ros.ensemble.policies.stored import (
 )
 from maxfollow_ros.ensemble.values import resolve_device
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.files import write_whole
+from maxfollow_ros.files import check_writable, user_path, write_whole, writing
 from maxfollow_ros.settings import Device
 
 
@@ -38,9 +35,7 @@ def load_bundle(folder: Path | str, device: Device = "auto", allow_imports: bool
 
     No code in it is run. If it names a Python callable, that is imported only with `allow_imports`.
     """
-    (task, policies, networks, rule), manifest = read_bundle(
-        Path(folder).expanduser(), allow_imports
-    )
+    (task, policies, networks, rule), manifest = read_bundle(user_path(folder), allow_imports)
     networks.to(resolve_device(device))
     return Bundle(Ensemble(Constituents(task, policies), networks, rule), manifest.training)
 
@@ -49,9 +44,7 @@ def check_destination(folder: Path, overwrite: bool) -> None:
     """Raise unless a bundle can be saved there without losing one unasked."""
     if not overwrite and (folder / MANIFEST).exists():
         raise InputError(f"{folder} already holds a bundle: choose another folder, or overwrite")
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    with _writing_to(folder):
-        tempfile.TemporaryFile(dir=nearest).close()
+    check_writable(folder / MANIFEST)
 
 
 def save_bundle(bundle: Bundle, folder: Path, overwrite: bool = False) -> None:
@@ -66,21 +59,12 @@ def save_bundle(bundle: Bundle, folder: Path, overwrite: bool = False) -> None:
         default_flow_style=None,
         allow_unicode=True,
     )
-    with _writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        outdated = set(folder.glob(WEIGHTS.format("[0-9a-f]" * 8))) - {folder / manifest.weights}
-        write_whole(folder / manifest.weights, weights)
-        write_whole(folder / MANIFEST, text.encode())
-        for path in outdated:
+    outdated = set(folder.glob(WEIGHTS.format("[0-9a-f]" * 8))) - {folder / manifest.weights}
+    write_whole(folder / manifest.weights, weights)
+    write_whole(folder / MANIFEST, text.encode())
+    for path in outdated:
+        with writing(path):
             path.unlink()
-
-
-@contextlib.contextmanager
-def _writing_to(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write a bundle to {folder}: {error.strerror}") from error
 
 
 def _serialise(bundle: Bundle) -> tuple[Manifest, bytes]:

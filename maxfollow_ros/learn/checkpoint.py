@@ -17,7 +17,7 @@ from maxfollow_ros.arrays import under
 from maxfollow_ros.ensemble.manifest import Widths
 from maxfollow_ros.ensemble.score import Check, Score
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.files import Schema, write_whole
+from maxfollow_ros.files import Schema, write_whole, writing
 from maxfollow_ros.learn.oracle import Examples
 from maxfollow_ros.learn.paths import Paths
 
@@ -64,7 +64,7 @@ class Checkpoint:
     def claimed(self) -> Iterator[None]:
         """Keep other runs out, and remove the checkpoint if the block ends well."""
         created = [each for each in (self._folder, *self._folder.parents) if not each.exists()]
-        with self._writing():
+        with writing(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             handle = os.open(self._folder, os.O_RDONLY)
         try:
@@ -98,11 +98,14 @@ class Checkpoint:
             {name: tensor.cpu().contiguous() for name, tensor in tensors.items()},
             {"format_version": FORMAT_VERSION, "standing": standing.model_dump_json()},
         )
-        with self._writing():
-            if len(lessons) == 1:  # an earlier run's state must not name this run's rounds
+        if len(lessons) == 1:  # an earlier run's state must not name this run's rounds
+            with writing(self._state):
                 self._state.unlink(missing_ok=True)
+        try:
             write_whole(self._round(len(lessons) - 1), safetensors.numpy.save(columns))
             write_whole(self._state, state)
+        except InputError as error:
+            raise InputError(f"{error}. --resume goes on from the last round saved") from error
 
     def load(self) -> Saved:
         """Read it. No code in it is run."""
@@ -125,13 +128,3 @@ class Checkpoint:
 
     def _round(self, number: int) -> Path:
         return self._folder / f"round-{number}.safetensors"
-
-    @contextlib.contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(
-                f"cannot write to {self._folder}: {error.strerror}. "
-                "--resume goes on from the last round that was saved"
-            ) from error

@@ -11,7 +11,6 @@ from matplotlib.colors import to_hex
 
 from maxfollow_ros.ensemble.ensemble import Ensemble
 from maxfollow_ros.ensemble.legend import colour_of
-from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import write_whole
 from maxfollow_ros.report import charts, film
 from maxfollow_ros.report.findings import Findings
@@ -36,11 +35,7 @@ def write_page(findings: Findings, path: Path) -> None:
         **_charts(findings),
         **_film(findings.bundle.ensemble),
     )
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, page.encode(errors="replace"))
-    except OSError as error:
-        raise InputError(f"cannot write the report {path}: {error.strerror}") from error
+    write_whole(path, page.encode(errors="replace"))
 
 
 def _table(findings: Findings) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import mujoco.viewer
 from rclpy.node import Node
 
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.files import write_whole
+from maxfollow_ros.files import check_writable, write_whole
 from maxfollow_ros.report import film
 from maxfollow_ros.ros.onlooker import Onlooker
 from maxfollow_ros.sim.composuite.camera import Studio
@@ -27,8 +27,7 @@ class Screens:
             raise InputError("--view needs a display. --video works without one")
         if video:
             film.check_format(video.suffix.lower())
-            if not os.access(video.absolute().parent, os.W_OK):
-                raise InputError(f"cannot write {video}: its folder is missing or read-only")
+            check_writable(video)
         self._view, self._video = view, video
         self._window: _Window | None = None
         self._shots: list[film.Shot] = []
@@ -56,11 +55,7 @@ class Screens:
         tell(f"Drawing {self._video}")
         task, suffix = self._seen.spec, self._video.suffix.lower()
         frames = film.pictures(task, self._seen.names, 0, self._shots, _STEPS_A_FRAME)
-        contents = film.encode(frames, suffix, _STEPS_A_FRAME * task.control_period)
-        try:
-            write_whole(self._video, contents)
-        except OSError as error:
-            raise InputError(f"cannot write {self._video}: {error.strerror}") from error
+        write_whole(self._video, film.encode(frames, suffix, _STEPS_A_FRAME * task.control_period))
 
     def _note_step(self) -> None:
         seen = self._seen

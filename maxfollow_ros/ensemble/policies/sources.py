@@ -18,6 +18,7 @@ from maxfollow_ros.ensemble.policies.stored import check_fit, read_bundle
 from maxfollow_ros.ensemble.policies.torchscript import read_torchscript
 from maxfollow_ros.ensemble.skills import SKILLS, Skill
 from maxfollow_ros.errors import InputError
+from maxfollow_ros.files import user_path
 from maxfollow_ros.task_spec import TaskSpec
 
 Source = str | Path
@@ -30,7 +31,7 @@ def load_policy(task: TaskSpec, source: Source, allow_imports: bool = False) -> 
     if source in SKILLS:
         return Skill(str(source), task)
     with naming(source):
-        path = Path(source).expanduser()
+        path = user_path(source)
         if path.is_dir():
             switcher, _ = read_bundle(path, allow_imports)
             check_fit(switcher, task)
@@ -50,7 +51,7 @@ def load_policy(task: TaskSpec, source: Source, allow_imports: bool = False) -> 
 def short_names(sources: Sequence[Source]) -> list[str]:
     """A file's stem, or where several share one, as much of its path as tells them apart."""
     paths = {
-        source: Path(os.path.abspath(Path(source).expanduser()))  # noqa: PTH100
+        source: Path(os.path.abspath(user_path(source)))  # noqa: PTH100
         for source in sources
         if source not in SKILLS
     }

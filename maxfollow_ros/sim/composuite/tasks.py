@@ -8,7 +8,7 @@ from pathlib import Path
 
 from maxfollow_ros.arm.cell_file import CellFile
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.files import read_yaml
+from maxfollow_ros.files import read_yaml, user_path
 from maxfollow_ros.sim.composuite.cells.feasibility import check_feasible
 from maxfollow_ros.sim.composuite.cells.layout import lay_out
 from maxfollow_ros.sim.composuite.parts import Layout, load_parts
@@ -43,7 +43,7 @@ class Task(Layout):
     def parse(cls, name: str | Path) -> "Task":
         """Read a `.yaml` file, or `<arm>-<object>-<obstacle>-<objective>` in either spelling."""
         if isinstance(name, Path) or name.lower().endswith((".yaml", ".yml")):
-            return cls._read(Path(name).expanduser())
+            return cls._read(user_path(name))
         words = name.split("-")
         if len(words) != len(ELEMENTS):
             raise InputError(

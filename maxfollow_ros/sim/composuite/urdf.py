@@ -142,7 +142,7 @@ class Appearance:
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
         faces["normal"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(min=1e-20)
         contents = struct.pack("<80xI", len(faces)) + faces.tobytes()
-        cache = platformdirs.user_cache_path("maxfollow_ros/meshes", ensure_exists=True)
+        cache = platformdirs.user_cache_path("maxfollow_ros/meshes")
         if not (path := cache / f"{hashlib.sha256(contents).hexdigest()[:16]}.stl").exists():
             write_whole(path, contents)
         return path
