@@ -11,7 +11,14 @@ from maxfollow_ros.files import SHARE
 
 # DDS gives domain d the 250 UDP ports from 7400 + 250 d. Past 100 they are the system's to lend.
 _FIRST_PORT, _PORTS_A_DOMAIN, _DOMAINS = 7400, 250, range(1, 101)
-_OVERRIDING = ("ROS_DISCOVERY_SERVER", "ROS_STATIC_PEERS", "ROS_LOCALHOST_ONLY", "ROS_SUPER_CLIENT")
+_OVERRIDING = (
+    "FASTDDS_ENVIRONMENT_FILE",
+    "ROS2_EASY_MODE",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_LOCALHOST_ONLY",
+    "ROS_STATIC_PEERS",
+    "ROS_SUPER_CLIENT",
+)
 
 
 @contextlib.contextmanager
@@ -26,8 +33,9 @@ def private_graph() -> Iterator[None]:
             ROS_DOMAIN_ID=str(domain),
             RMW_IMPLEMENTATION="rmw_fastrtps_cpp",  # the one that reads the profile
             ROS_AUTOMATIC_DISCOVERY_RANGE="SYSTEM_DEFAULT",  # leaves discovery to the profile
-            FASTRTPS_DEFAULT_PROFILES_FILE=profile,
+            FASTRTPS_DEFAULT_PROFILES_FILE=profile,  # Kilted warns of it, but Jazzy reads no other
             FASTDDS_DEFAULT_PROFILES_FILE=profile,
+            SKIP_DEFAULT_XML_FILE="1",  # a profile in the current directory would replace ours
         )
         try:
             yield
