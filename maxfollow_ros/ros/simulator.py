@@ -91,7 +91,7 @@ class Simulator(Stage):
             self.tell_outcome(episode, episode.earned, episode.steps)
 
     def _publish_state(self) -> None:
-        reading = self._episode.state[:READING_SIZE].tolist()
+        reading = self._simulator.readings(self._episode.state[None])[0, :READING_SIZE].tolist()
         pose = reading[READ_OBJECT:READ_SPEEDS]
         joints = JointReport(
             self._now, self._joint_names, reading[:READ_OBJECT], reading[READ_SPEEDS:]

@@ -77,9 +77,13 @@ class CompoSuite:
                 self._randomiser.draw(state, rng)
         return states
 
+    def readings(self, states: Floats) -> Floats:
+        """What the sensors report of each state, with any noise: (N, 25 or more)."""
+        return self._randomiser.readings(states) if self._randomiser else states
+
     def observe(self, states: Floats) -> Floats:
-        """What a policy sees of each state, with any sensor noise: (N, 77)."""
-        return self._observer(self._randomiser.readings(states) if self._randomiser else states)
+        """What a policy makes of those readings: (N, 77)."""
+        return self._observer(self.readings(states))
 
     def step(self, states: Floats, actions: Floats) -> Step:
         """Advance states from `reset` in place by actions (N, 8)."""
