@@ -3,12 +3,14 @@
 import contextlib
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from subprocess import Popen
 
+from maxfollow_ros.ensemble.manifest import read_manifest
 from maxfollow_ros.ensemble.score import Score
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.ros.conductor import Conductor
-from maxfollow_ros.ros.graph import DemoSettings, simulation_nodes, task_and_bundle
+from maxfollow_ros.ros.graph import DemoSettings, simulation_nodes
 from maxfollow_ros.ros.interfaces import provide_interfaces
 from maxfollow_ros.ros.isolation import private_graph
 from maxfollow_ros.ros.processes import ros_arguments, running
@@ -19,13 +21,14 @@ def run_demo(settings: DemoSettings, tell: Callable[[str], object]) -> Score:
     """Run the episodes, giving `tell` an account of them line by line."""
     if not settings.episodes:
         raise InputError("episodes must be at least 1")
-    (*nodes, conductor), (task, bundle) = simulation_nodes(settings), task_and_bundle(settings)
+    *nodes, conductor = simulation_nodes(settings)
+    bundle, arm = Path(nodes[0].parameters["bundle"]), nodes[0].parameters.get("arm")
     screens = None
     if settings.view or settings.video:
         from maxfollow_ros.ros.screens import Screens  # its imports would slow every other demo
 
         screens = Screens(settings.view, settings.video)
-    tell(f"Starting the simulator and the controller for {task.name}")
+    tell(f"Starting the simulator and the controller for {read_manifest(bundle).task.name}")
     with private_graph(), contextlib.ExitStack() as stack:
         if settings.as_hardware:
             provide_interfaces(tell)
@@ -39,7 +42,7 @@ def run_demo(settings: DemoSettings, tell: Callable[[str], object]) -> Score:
         def conduct() -> Conductor:
             node = Conductor(tell, between_messages)
             if screens:
-                stack.enter_context(screens.watching(node, bundle, nodes[0].parameters.get("arm")))
+                stack.enter_context(screens.watching(node, bundle, arm))
             return node
 
         conducted = spin(conduct, ros_arguments(conductor))

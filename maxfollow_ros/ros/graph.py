@@ -92,7 +92,7 @@ class NodeSpec(NamedTuple):
 
 def simulation_nodes(settings: SimulationSettings) -> list[NodeSpec]:
     """The simulator, the controller and, if there are episodes to run, the conductor."""
-    task, bundle = task_and_bundle(settings)
+    task, bundle = _task_and_bundle(settings)
     shared = {"bundle": str(bundle.resolve())}
     scene = shared | {"seed": settings.seed}
     controller = shared | {
@@ -138,7 +138,12 @@ def training_nodes(settings: TrainSettings) -> list[NodeSpec]:
     return [NodeSpec("trainer", parameters | {"out": str(settings.out.absolute())})]
 
 
-def task_and_bundle(settings: SimulationSettings) -> tuple[Task, Path]:
+def frame_prefix(namespace: str) -> str:
+    """What the visualiser's frames begin with. tf2 has one tree for all namespaces."""
+    return f"{namespace.strip('/')}/maxfollow_".lstrip("/")
+
+
+def _task_and_bundle(settings: SimulationSettings) -> tuple[Task, Path]:
     """What a simulation runs. The task is the one that the bundle describes."""
     asked = Task.parse(settings.task) if settings.task else None
     bundle = settings.bundle or _shipped_bundle(asked.name if asked else SHOWCASE[0])
@@ -147,11 +152,6 @@ def task_and_bundle(settings: SimulationSettings) -> tuple[Task, Path]:
         other = "arm" if asked.arm != trained.arm else "task"
         raise InputError(f"{bundle} is for another {other}: {trained.name}, not {asked.name}")
     return trained, bundle
-
-
-def frame_prefix(namespace: str) -> str:
-    """What the visualiser's frames begin with. tf2 has one tree for all namespaces."""
-    return f"{namespace.strip('/')}/maxfollow_".lstrip("/")
 
 
 def _checked_arm(arm: str, bundle: Path) -> str:

@@ -7,10 +7,12 @@ import yaml
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+from pydantic.fields import FieldInfo
 
 from launch import LaunchContext, LaunchDescription
 from maxfollow_ros.files import SHARE, SchemaT, validate
 from maxfollow_ros.ros.graph import NodeSpec, frame_prefix
+from maxfollow_ros.sim.composuite.urdf import ROOT
 
 
 def describe_launch(
@@ -27,20 +29,16 @@ def describe_launch(
             actions.insert(0, _rviz(given["namespace"]))  # first, in case it is not installed
         return actions
 
-    arguments = [
-        DeclareLaunchArgument(
-            name,
-            default_value=None
-            if field.is_required()
-            else ""
-            if field.default in (None, ())
-            else str(field.default),
-            description=field.description,
-        )
-        for name, field in schema.model_fields.items()
-    ]
+    arguments = [_argument(name, field) for name, field in schema.model_fields.items()]
     namespace = DeclareLaunchArgument("namespace", default_value="", description="For every node.")
     return LaunchDescription([*arguments, namespace, OpaqueFunction(function=start)])
+
+
+def _argument(name: str, field: FieldInfo) -> DeclareLaunchArgument:
+    default = "" if field.default in (None, ()) else str(field.default)
+    return DeclareLaunchArgument(
+        name, default_value=None if field.is_required() else default, description=field.description
+    )
 
 
 def _read(text: str) -> str | list[str]:
@@ -62,7 +60,7 @@ def _action(node: NodeSpec, namespace: str) -> Node:
 
 
 def _rviz(namespace: str) -> Node:
-    configuration, frame = SHARE / "config" / "maxfollow.rviz", f"{frame_prefix(namespace)}cell"
+    configuration, frame = SHARE / "config" / "maxfollow.rviz", frame_prefix(namespace) + ROOT
     arguments = ["--display-config", str(configuration), "--fixed-frame", frame]
     return Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=arguments)
 
