@@ -5,6 +5,7 @@ import os
 import pytest
 import torch
 from hypothesis import settings
+from probing import probing
 
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.files import SHARE
@@ -66,3 +67,9 @@ def interfaces():
             patch.syspath_prepend(prefix / "python")
             load_libraries(list(prefix.glob("lib/*.so")))
         yield
+
+
+@pytest.fixture
+def probe():
+    with probing() as probe:
+        yield probe

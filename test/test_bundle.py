@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from support import contents
+from support import contents, score_offline
 
 import maxfollow_ros
 from maxfollow_ros import jobs
@@ -12,10 +12,7 @@ from maxfollow_ros.ensemble.bundle import load_bundle, save_bundle
 from maxfollow_ros.ensemble.manifest import MANIFEST
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE
-from maxfollow_ros.learn.evaluation import play_ensemble
-from maxfollow_ros.learn.rollouts import Rollouts
 from maxfollow_ros.settings import TrainSettings
-from maxfollow_ros.sim.composuite.simulator import CompoSuite
 
 
 @pytest.fixture
@@ -27,9 +24,7 @@ def folder(shipped, tmp_path):
     "shipped", sorted((SHARE / "models").glob("*-*")), ids=lambda path: path.name
 )
 def test_each_shipped_bundle_solves_its_task(shipped):
-    ensemble = load_bundle(shipped).ensemble
-    rollouts = Rollouts(CompoSuite(shipped.name), ensemble.constituents, ensemble.rule.hold)
-    assert play_ensemble(rollouts, ensemble, range(20)).score.success >= 0.85
+    assert score_offline(shipped, range(20)).success >= 0.85
 
 
 def test_a_bundle_needs_none_of_the_files_it_was_trained_from(simulator, checkpoint, tmp_path):

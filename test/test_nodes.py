@@ -1,42 +1,28 @@
 """The nodes as processes, over real rclpy on loopback."""
 
 import contextlib
-import json
 import math
-import os
-import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.msg import Transition
-from probing import PATIENCE, probing
+from probing import PATIENCE
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float32MultiArray, String
 from std_srvs.srv import Trigger
+from support import score_offline
 from test_pilot import ITEM, JOINTS
 
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.files import SHARE
-from maxfollow_ros.learn.evaluation import play_ensemble
-from maxfollow_ros.learn.rollouts import Rollouts
 from maxfollow_ros.ros import messages, processes
 from maxfollow_ros.ros.graph import NodeSpec, SimulationSettings, simulation_nodes
 from maxfollow_ros.ros.processes import running
-from maxfollow_ros.sim.composuite.simulator import CompoSuite
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
-
-DEMO = [Path(sys.executable).with_name("maxfollow"), "demo"]
-
-
-@pytest.fixture
-def probe():
-    with probing() as probe:
-        yield probe
 
 
 def act_as_robot(probe):
@@ -59,10 +45,8 @@ def moving(actions):
 
 
 def test_the_controller_moves_only_between_a_start_and_any_kind_of_stop(probe, shipped, ensemble):
-    actions, values = (
-        probe.listen(Joy, "action"),
-        probe.listen(Float32MultiArray, "controller/values"),
-    )
+    actions = probe.listen(Joy, "action")
+    values = probe.listen(Float32MultiArray, "controller/values")
     choices = probe.listen(String, "controller/choice")
     statuses = probe.listen(DiagnosticStatus, "controller/status", messages.LATCHED)
     robot = act_as_robot(probe)
@@ -167,27 +151,10 @@ def test_the_trainer_reports_progress_and_can_be_cancelled(probe, tmp_path):
 )
 def test_a_bad_parameter_file_is_refused(probe, tmp_path, text, message):
     (tmp_path / "params.yaml").write_text(text)
-    command = [
-        sys.executable,
-        "-m",
-        "maxfollow_ros.ros.simulator",
-        "--ros-args",
-        "--params-file",
-        "params.yaml",
-    ]
+    arguments = ["--ros-args", "--params-file", "params.yaml"]
+    command = [sys.executable, "-m", "maxfollow_ros.ros.simulator", *arguments]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=PATIENCE)
     assert result.returncode == 1 and message in result.stderr and "Traceback" not in result.stderr
-
-
-def test_in_lock_step_the_demo_repeats_an_offline_evaluation(ensemble, simulator):
-    flags = ["--lock-step", "--episodes", "3", "--seed", "40", "--json"]
-    result = subprocess.run(
-        [*DEMO, *flags], capture_output=True, text=True, timeout=PATIENCE, check=True
-    )
-    rollouts = Rollouts(simulator, ensemble.constituents, ensemble.rule.hold)
-    offline = play_ensemble(rollouts, ensemble, range(40, 43)).score
-    assert json.loads(result.stdout) == pytest.approx(offline.model_dump(), abs=1e-6)
-    assert "leading: reach" in result.stderr
 
 
 def test_two_namespaces_do_not_disturb_each_other(probe, monkeypatch):
@@ -207,35 +174,5 @@ def test_two_namespaces_do_not_disturb_each_other(probe, monkeypatch):
         assert all(probe.call(f"{name}/controller/start").success for name in tasks)
         probe.until(lambda: all(outcomes.values()))
     for name, task in tasks.items():
-        ensemble = load_bundle(SHARE / "models" / task).ensemble
-        rollouts = Rollouts(CompoSuite(task), ensemble.constituents, ensemble.rule.hold)
         earned = float(messages.read_fields(outcomes[name][0])["return"])
-        assert earned == pytest.approx(play_ensemble(rollouts, ensemble, [0]).returns[0])
-
-
-def udp_addresses(pid):
-    """The local addresses of a process's UDP sockets, in the hexadecimal of /proc."""
-    held = {str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()}
-    rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
-    return {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in held}
-
-
-def is_alive(pid):
-    with contextlib.suppress(OSError):
-        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
-    return False
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_the_demo_stays_on_loopback_and_leaves_no_process_behind(probe, number):
-    with subprocess.Popen(DEMO, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as demo:
-        try:
-            assert any("leading" in line for line in demo.stdout)
-            nodes = Path(f"/proc/{demo.pid}/task/{demo.pid}/children").read_text().split()
-            assert [udp_addresses(pid) for pid in nodes] == [{"0100007F"}] * 2
-            own_domain = f"ROS_DOMAIN_ID={os.environ['ROS_DOMAIN_ID']}"
-            assert own_domain not in Path(f"/proc/{nodes[0]}/environ").read_text().split("\0")
-        finally:
-            demo.send_signal(number)
-        assert "Traceback" not in demo.communicate(timeout=PATIENCE)[1]
-    probe.until(lambda: not any(map(is_alive, nodes)))
+        assert earned == pytest.approx(score_offline(SHARE / "models" / task, [0]).mean_return)

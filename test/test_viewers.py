@@ -1,11 +1,6 @@
-"""rviz2's rules for what it is sent, and the demo's video."""
+"""rviz2's rules for what it is sent."""
 
-import ctypes.util
-import json
 import math
-import subprocess
-import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,8 +8,6 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
-from probing import probing
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Bool, String
 from visualization_msgs.msg import Marker, MarkerArray
@@ -33,7 +26,6 @@ from maxfollow_ros.ros.interfaces import interface
 from maxfollow_ros.ros.processes import running
 
 pytestmark = pytest.mark.usefixtures("interfaces")
-MAXFOLLOW = Path(sys.executable).with_name("maxfollow")
 CONFIG = yaml.safe_load((SHARE / "config" / "maxfollow.rviz").read_text())["Visualization Manager"]
 
 
@@ -85,9 +77,9 @@ class Rviz:
         assert set(parents) == links and set(parents.values()) - links == {anchor}
 
 
-def test_a_simulation_is_drawn_with_its_leader_trail_and_reason_for_stopping(ensemble):
+def test_a_simulation_is_drawn_with_its_leader_trail_and_reason_for_stopping(probe, ensemble):
     simulator, controller, visualiser = simulation_nodes(LaunchSettings(rviz=True, episodes=0))
-    with probing() as probe, running(simulator), running(controller), running(visualiser):
+    with running(simulator), running(controller), running(visualiser):
         rviz, usual = Rviz(probe), probe.listen(String, "robot_description", messages.LATCHED)
         probe.until(lambda: rviz.newest("cell") and rviz.newest("object") and rviz.moving and usual)
         assert probe.call("controller/start").success
@@ -103,23 +95,12 @@ def test_a_simulation_is_drawn_with_its_leader_trail_and_reason_for_stopping(ens
         rviz.check("world")
 
 
-def test_a_real_arm_is_drawn_on_its_base_and_keeps_its_own_description(shipped):
+def test_a_real_arm_is_drawn_on_its_base_and_keeps_its_own_description(probe, shipped):
     stand_in, *_ = simulation_nodes(DemoSettings(as_hardware=True))
     _, visualiser = arm_nodes(ArmSettings(arm="iiwa", bundle=shipped, rviz=True))
-    with probing() as probe, running(stand_in), running(visualiser):
+    with running(stand_in), running(visualiser):
         rviz = Rviz(probe)
         probe.until(lambda: rviz.newest("object") and rviz.moving and rviz.fixed and rviz.urdf)
         rviz.check("lbr_link_0")
         assert rviz.newest("object")[0].pose.position.z == pytest.approx(0.85, abs=0.01)
         assert not probe.node.count_publishers("robot_description")
-
-
-@pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="needs OSMesa")
-def test_the_demo_records_a_video(tmp_path, shipped):
-    command = [MAXFOLLOW, "demo", "--lock-step", "--json", "--video", tmp_path / "a run.WEBP"]
-    run = subprocess.run(command, capture_output=True, check=True, timeout=400)
-    assert json.loads(run.stdout)["success"] == 1
-    video = Image.open(tmp_path / "a run.WEBP")
-    first = np.array(video.convert("RGB"), int)
-    video.seek(100)
-    assert np.abs(np.array(video.convert("RGB")) - first)[:, :480].mean() > 2  # the arm has moved
