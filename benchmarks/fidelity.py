@@ -8,7 +8,8 @@ import tyro
 from published import NoisyPolicy, make_envs, published
 from tqdm import tqdm
 
-from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, ELEMENTS, HORIZON, Task
+from maxfollow_ros.sim.composuite.elements import ELEMENTS
+from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, HORIZON, Task
 
 
 def main(

@@ -15,7 +15,8 @@ import numpy as np
 import tyro
 from published import NoisyPolicy, make_envs
 
-from maxfollow_ros.sim.composuite.tasks import ELEMENTS, HORIZON
+from maxfollow_ros.sim.composuite.elements import ELEMENTS
+from maxfollow_ros.sim.composuite.tasks import HORIZON
 
 # Every arm with every object; the obstacles and the objectives rotate.
 TASKS = [

@@ -1,9 +1,10 @@
 """`maxfollow tasks`."""
 
+import itertools
 import json
 
 from maxfollow_ros.cli.flags import CommonFlags
-from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, ELEMENTS, parse_element
+from maxfollow_ros.sim.composuite.elements import ELEMENTS, parse_element
 
 
 class Flags(CommonFlags):
@@ -23,5 +24,7 @@ def main(arguments: list[str]) -> None:
     """Print one name a line."""
     flags = Flags.parse("tasks", arguments)
     wanted = {parse_element(axis, word) for axis in ELEMENTS if (word := getattr(flags, axis))}
-    names = [task.name for task in ALL_TASKS if wanted <= set(task)]
+    names = [
+        "-".join(each) for each in itertools.product(*ELEMENTS.values()) if wanted <= set(each)
+    ]
     print(json.dumps({"tasks": names}) if flags.as_json else "\n".join(names))

@@ -2,7 +2,6 @@
 
 import dataclasses
 import itertools
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,16 +10,11 @@ from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import read_yaml, user_path
 from maxfollow_ros.sim.composuite.cells.feasibility import check_feasible
 from maxfollow_ros.sim.composuite.cells.layout import lay_out
+from maxfollow_ros.sim.composuite.elements import ELEMENTS, parse_element
 from maxfollow_ros.sim.composuite.parts import Layout, load_parts
 from maxfollow_ros.task_spec import INDICATORS
 
 HORIZON, CONTROL_PERIOD = 500, 0.05  # steps in an episode, seconds in a step
-ELEMENTS = {
-    "arm": ("iiwa", "jaco", "gen3", "panda"),
-    "object": ("box", "dumbbell", "plate", "hollow_box"),
-    "obstacle": ("no_obstacle", "object_wall", "object_door", "goal_wall"),
-    "objective": ("pick_and_place", "push", "shelf", "trash_can"),
-}
 # One task for each arm, as the paper pictures them.
 SHOWCASE = (
     "iiwa-box-no_obstacle-pick_and_place",
@@ -28,8 +22,6 @@ SHOWCASE = (
     "gen3-plate-goal_wall-trash_can",
     "panda-dumbbell-object_wall-shelf",
 )
-# Where CompoSuite's own spelling differs by more than letter case and underscores.
-_ORIGINAL_SPELLING = {"kinova3": "gen3", "none": "noobstacle", "pickplace": "pickandplace"}
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -98,12 +90,3 @@ class Task(Layout):
 
 
 ALL_TASKS = tuple(itertools.starmap(Task.compose, itertools.product(*ELEMENTS.values())))
-
-
-def parse_element(axis: str, word: str) -> str:
-    """Our spelling of one element of an axis."""
-    key = re.sub(r"[\s_]", "", word.lower())
-    for element in ELEMENTS[axis]:
-        if element.replace("_", "") == _ORIGINAL_SPELLING.get(key, key):
-            return element
-    raise InputError(f"unknown {axis} '{word}': choose from {', '.join(ELEMENTS[axis])}")
