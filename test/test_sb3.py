@@ -13,6 +13,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import TransformObservation
 from policy_tools import (
     EXPORTERS,
     act,
@@ -142,11 +143,16 @@ def test_statistics_are_required_and_found_where_tools_put_them(tmp_path, archiv
     assert actions_of(path, TASK) == pytest.approx(expected, abs=1e-5)
 
 
-def test_an_off_policy_agent_needs_statistics_only_if_it_shows_that_it_had_them(tmp_path):
-    env = Noise()
-    env.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (5,), np.float64)  # as MuJoCo's
+@pytest.mark.parametrize(
+    ("bound", "dtype"), [(np.inf, np.float64), (0.1, np.float32)], ids=["as MuJoCo's", "bounded"]
+)
+def test_an_off_policy_agent_needs_statistics_only_if_it_shows_that_it_had_them(
+    tmp_path, bound, dtype
+):
+    space = gymnasium.spaces.Box(-bound, bound, (5,), dtype)
+    env = TransformObservation(Noise(), lambda seen: (seen / 30).astype(dtype), space)
     for name, given in [("plain", env), ("scaled", VecNormalize(DummyVecEnv([lambda: env])))]:
-        SAC("MlpPolicy", given, buffer_size=9, device="cpu").learn(5).save(tmp_path / name)
+        SAC("MlpPolicy", given, buffer_size=9, seed=0, device="cpu").learn(5).save(tmp_path / name)
     assert len(load_constituents(TASK, [tmp_path / "plain.zip"])) == 1
     with pytest.raises(InputError, match="statistics are missing"):
         load_constituents(TASK, [tmp_path / "scaled.zip"])

@@ -167,9 +167,22 @@ def _used_statistics(agent: _Agent) -> bool | None:
         return False if has_seen else None
     if "buffer_size" not in agent.data:
         return True
-    # With a replay buffer the raw one is always kept, but only normalising changes its type.
-    types = {numbers(agent.pickled(name)).dtype for name in last if has_seen}
-    return True if len(types) == 2 else None
+    if not has_seen:
+        return None
+    # With a replay buffer the raw one is always kept, and without statistics it is a step older. So
+    # the two differ either way, but only normalising changes the type or leaves the bounds.
+    raw, seen = (numbers(agent.pickled(name)) for name in last)
+    strays = _is_in_bounds(agent, raw) and not _is_in_bounds(agent, seen)
+    return True if raw.dtype != seen.dtype or strays else None
+
+
+def _is_in_bounds(agent: _Agent, observations: Floats) -> bool:
+    space = agent.pickled("observation_space")
+    if not space.origin.endswith(".Box"):
+        return True
+    low, high = numbers(space.state["low"]), numbers(space.state["high"])
+    rows = observations.reshape(-1, len(low))  # one for each environment
+    return bool(((low <= rows) & (rows <= high)).all())
 
 
 def _places_for_statistics(path: Path) -> list[Path]:
