@@ -8,7 +8,6 @@ import tyro
 from tqdm import tqdm
 
 from maxfollow_ros.cli.flags import CommonFlags
-from maxfollow_ros.cli.table import print_scores
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import check_writable
 from maxfollow_ros.settings import EvalSettings, UserPath
@@ -30,6 +29,7 @@ def main(arguments: list[str]) -> None:
     flags = Flags.parse("eval", arguments)
 
     from maxfollow_ros import jobs
+    from maxfollow_ros.cli.table import print_scores
 
     page = _place_for_report(flags, jobs.EVALUATION_REPORT) if flags.report else None
     with tqdm(unit=" steps", unit_scale=True, leave=False, disable=None) as bar:

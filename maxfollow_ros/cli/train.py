@@ -7,7 +7,6 @@ from typing import Any
 from tqdm import tqdm
 
 from maxfollow_ros.cli.flags import CommonFlags
-from maxfollow_ros.cli.table import print_scores
 from maxfollow_ros.files import parse_yaml, user_path, validate
 from maxfollow_ros.settings import TrainSettings
 
@@ -24,6 +23,7 @@ def main(arguments: list[str]) -> None:
     flags = Flags.parse("train", arguments, **_configured(arguments))
 
     from maxfollow_ros import jobs
+    from maxfollow_ros.cli.table import print_scores
 
     layout = "{percentage:3.0f}%|{bar}| {n_fmt} steps in {elapsed}{postfix}"
     with tqdm(

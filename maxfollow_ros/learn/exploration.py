@@ -33,10 +33,8 @@ def explore(
 
     # Detours from the new episodes mend the switcher's own faults; the others look further ahead.
     mending = int(_MENDING_SHARE * detours)
-    near, far = (
-        _forks(rollouts, new, mending, rng),
-        _forks(rollouts, recent, detours - mending, rng),
-    )
+    near = _forks(rollouts, new, mending, rng)
+    far = _forks(rollouts, recent, detours - mending, rng)
     starts = Snapshots(np.r_[near.states, far.states], np.r_[near.steps, far.steps])
     choose = _straying(rollouts, switcher, detours, _STRAY_IN_DETOUR, rng, at_once=True)
     return Paths.join([new, rollouts.run(starts, choose, starts.steps + detour_length, rng)])

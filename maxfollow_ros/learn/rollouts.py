@@ -74,20 +74,14 @@ class Rollouts:
         simulator: Where to run.
         constituents: What to choose among.
         hold: For how many steps each choice holds.
-        on_steps: Told the number of simulator steps just spent. It may raise, to cancel.
     """
 
-    def __init__(
-        self,
-        simulator: Simulator,
-        constituents: Constituents,
-        hold: int = 1,
-        on_steps: Callable[[int], object] = lambda count: None,
-    ) -> None:
+    def __init__(self, simulator: Simulator, constituents: Constituents, hold: int = 1) -> None:
         self.simulator, self.constituents, self.hold = simulator, constituents, hold
         self.horizon, self.has_snapshots = simulator.spec.horizon, simulator.capacity is None
         self.unstable_paths = 0
-        self.on_steps = on_steps
+        # Told the number of simulator steps just spent. It may raise, to cancel.
+        self.on_steps: Callable[[int], object] = lambda count: None
 
     def whole_choices(self, steps: float) -> int:
         """A number of steps, rounded up to where a choice falls or the episode ends."""

@@ -36,11 +36,8 @@ class Schedule:
         report: Callable[[Progress], object],
     ) -> None:
         self._fast, self._reference, self._rng = fast, reference, rng
-        self._count, self._horizon, finalists = (
-            len(fast.constituents),
-            fast.horizon,
-            ROUNDS + RIVALS,
-        )
+        self._count, self._horizon = len(fast.constituents), fast.horizon
+        finalists = ROUNDS + RIVALS
         if steps < (least := (self._count + finalists) * self._horizon):
             raise InputError(f"steps must be at least {least:,} with this many policies")
         slow, final = (0, _CHEAP_FINAL) if fast is reference else (_ON_REFERENCE + _FINAL, _FINAL)

@@ -16,12 +16,8 @@ from maxfollow_ros.sim.composuite.urdf import Solid
 _BOARD_X, _BOARD_Y, _BOARD_TOP = -0.5, 0.35, 1.65
 _BAR_LENGTH, _BAR_THICKNESS, _ROW = 0.55, 0.018, 0.095
 _TEXT_HEIGHT, _LINE_LENGTH = 0.04, 44
-_WHITE, _GREY, _RED, _GREEN = (
-    (1, 1, 1, 1),
-    (0.8, 0.8, 0.8, 1),
-    (1, 0.5, 0.45, 1),
-    (0.2, 0.8, 0.3, 0.7),
-)
+_WHITE, _GREY = (1, 1, 1, 1), (0.8, 0.8, 0.8, 1)
+_RED, _GREEN = (1, 0.5, 0.45, 1), (0.2, 0.8, 0.3, 0.7)
 
 
 def scenery(solids: Sequence[Solid], goal: Sequence[float]) -> list[Marker]:

@@ -43,11 +43,8 @@ class Visualiser(Node):
             listen_to_tf(self, seen.frames)
         self._prefix, self._arm = frame_prefix(self.get_namespace()), load_arm(seen.task.arm)
         self._appearance = Appearance(seen.task, self._prefix)
-        self._solids, self._trail, self._episode = (
-            self._appearance.solids(),
-            markers.new_trail(),
-            "",
-        )
+        self._solids = self._appearance.solids()
+        self._trail, self._episode = markers.new_trail(), ""
 
         self._tf_message = interface("tf2_msgs/msg/TFMessage")
         self._tf = self.create_publisher(self._tf_message, "/tf", messages.RELIABLE)

@@ -18,7 +18,7 @@ PREFIX = "gym:"
 MAX_OBSERVATION_SIZE = 4096
 
 _DEFAULT_HORIZON = 1000  # for an environment that states no limit
-_SEED, _SLOT = range(2)  # the columns of a state
+_SLOT = 1  # a state is a seed, then the number of the environment that runs it
 
 
 class GymTask:
@@ -33,12 +33,9 @@ class GymTask:
 
     def __init__(self, name: str, horizon: int = 0) -> None:
         self._name, self._horizon = name, horizon
-        self._envs = [make_env(name, horizon)]
-        self._observations, self._actions = (
-            self._envs[0].observation_space,
-            self._envs[0].action_space,
-        )
-        self.spec = _describe(name, self._envs[0], horizon)
+        self._envs = [first := make_env(name, horizon)]
+        self._observations, self._actions = first.observation_space, first.action_space
+        self.spec = _describe(name, first, horizon)
 
     def reset(self, seeds: Iterable[int]) -> Floats:
         """A name for each episode, which `observe` then starts."""

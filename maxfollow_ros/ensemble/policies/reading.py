@@ -14,6 +14,7 @@ from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
 
 MAX_POLICY_BYTES = 256_000_000
+_BOUNDED_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 def check_size(size: int, what: str, limit: int = MAX_POLICY_BYTES) -> None:
@@ -39,10 +40,7 @@ def unzip(contents: bytes) -> dict[str, bytes]:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
             entries = archive.infolist()
             check_size(sum(entry.file_size for entry in entries), "unpacked, it")
-            if {entry.compress_type for entry in entries} - {
-                zipfile.ZIP_STORED,
-                zipfile.ZIP_DEFLATED,
-            }:
+            if any(entry.compress_type not in _BOUNDED_COMPRESSIONS for entry in entries):
                 raise InputError("its compression is not deflate, so its size cannot be bounded")
             return {e.filename: archive.open(e).read(e.file_size) for e in entries}
     except zipfile.BadZipFile as error:

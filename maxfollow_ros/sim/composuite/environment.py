@@ -53,9 +53,7 @@ class CompoSuiteVectorEnv(VectorEnv[Floats, Floats, Any]):
         max_episode_steps: int = HORIZON,
     ) -> None:
         if render_mode not in (None, "rgb_array"):
-            raise InputError(
-                f"unknown render_mode '{render_mode}': the one there is is 'rgb_array'"
-            )
+            raise InputError(f"unknown render_mode '{render_mode}': the only one is 'rgb_array'")
         self.simulator = CompoSuite(task, physics, threads)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.unstable_episodes = 0
