@@ -1,12 +1,13 @@
 """Do the published policies do here what they did for their authors, on both grades of physics?"""
 
-import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import tyro
 from published import NoisyPolicy, make_envs, published
 from tqdm import tqdm
+from trial import measured_once
 
 from maxfollow_ros.sim.composuite.elements import ELEMENTS
 from maxfollow_ros.sim.composuite.tasks import ALL_TASKS, HORIZON, Task
@@ -24,14 +25,11 @@ def main(
         threads: How many simulate; 0 for one on each core.
     """
     rows = {}
-    results.mkdir(parents=True, exist_ok=True)
     for task in tqdm(sample_tasks()):
         row = list(published(data)[task.name].logged)
         for physics in ("reference", "fast"):
             kept = results / f"{task.name}-{physics}-{episodes}.json"
-            if not kept.exists():
-                kept.write_text(json.dumps(play(data, task.name, physics, episodes, threads)))
-            row += json.loads(kept.read_text())
+            row += measured_once(kept, partial(play, data, task.name, physics, episodes, threads))
         rows[task] = row
 
     print("| | authors' logs | reference | fast | unstable |\n|---|---|---|---|---|")

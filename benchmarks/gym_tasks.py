@@ -1,14 +1,15 @@
 """Gymnasium tasks, from other people's agents and from three checkpoints of one SAC run."""
 
-import json
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import gymnasium
 import torch
 import tyro
 from stable_baselines3 import SAC
 from stable_baselines3.common.callbacks import CheckpointCallback
-from trial import keep
+from trial import measured_once
 
 import maxfollow_ros
 
@@ -43,14 +44,17 @@ def main(
             found = sorted((agents / WITH_AGENTS.get(task, task)).glob("*/model.zip"))
             policies = found if task in WITH_AGENTS else sac_checkpoints(task, folder)
             maxfollow_ros.train(f"gym:{task}", policies, out=out, steps=steps, resume=True)
-        if not kept.exists():
-            scores = maxfollow_ros.evaluate(out, episodes=episodes, allow_imports=True)
-            keep(kept, scores.model_dump())
-        scores, only = json.loads(kept.read_text()), maxfollow_ros.load(out).rule.only
+        scores = measured_once(kept, partial(evaluate, out, episodes))
+        only = maxfollow_ros.load(out).rule.only
         cell = "{return:.1f} ± {return_error:.1f}".format_map
         follows = "the highest value" if only is None else list(scores["constituents"])[only]
         alone = ", ".join(map(cell, scores["constituents"].values()))
         print(f"| {task} | {cell(scores['ensemble'])} | {follows} | {alone} |", flush=True)
+
+
+def evaluate(bundle: Path, episodes: int) -> dict[str, Any]:
+    """A bundle's scores, as plain data."""
+    return maxfollow_ros.evaluate(bundle, episodes=episodes, allow_imports=True).model_dump()
 
 
 def sac_checkpoints(task: str, folder: Path) -> list[Path]:

@@ -46,22 +46,13 @@ def main(data: Path, peer: Path, envs: int = 64) -> None:
     for index, task in enumerate(TASKS):
         if index % 4 == 0:  # between our own runs, so that both see the same machine
             script = Path(__file__).with_name("robosuite_peer.py")
-            peers.append(
-                json.loads(
-                    subprocess.check_output([peer, script], stderr=subprocess.DEVNULL).splitlines()[
-                        -1
-                    ]
-                )
-            )
+            said = subprocess.check_output([peer, script], stderr=subprocess.DEVNULL)
+            peers.append(json.loads(said.splitlines()[-1]))
         for physics in PHYSICS:
-            costs[physics].append(
-                episode_cost(make_envs(task, physics, envs, 1), NoisyPolicy(data, task))[0]
-            )
-        print(
-            f"{task:45}",
-            *(f"{name} {1 / cost[-1]:7,.0f}" for name, cost in costs.items()),
-            flush=True,
-        )
+            cpu, _ = episode_cost(make_envs(task, physics, envs, 1), NoisyPolicy(data, task))
+            costs[physics].append(cpu)
+        rates = (f"{name} {1 / cost[-1]:7,.0f}" for name, cost in costs.items())
+        print(f"{task:45}", *rates, flush=True)
 
     peer_rate = np.median([run["rate"] for run in peers])
     print(f"robosuite: {peer_rate:.0f} steps a CPU second, reset {peers[0]['reset']:.2f} s")

@@ -1,7 +1,6 @@
 """The transfer benchmark: solve a task from the published policies of other tasks."""
 
 import contextlib
-import json
 import sys
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import torch
 import tyro
 from published import published
 from ray import cloudpickle, get, remote
-from trial import METHODS, SEEDLESS, Trial, keep
+from trial import METHODS, SEEDLESS, Trial, measured_once
 
 from maxfollow_ros.learn.cluster import connected
 from maxfollow_ros.sim.composuite.tasks import Task
@@ -117,10 +116,9 @@ def measure_all(wanted: dict[str, list[Trial]], on_ray: bool) -> dict[str, list[
 
 def measure(trial: Trial, method: str) -> Outcome:
     """Success and return."""
-    if not trial.kept(method).exists():
-        torch.set_num_threads(1)
-        keep(trial.kept(method), METHODS[method](trial))
-    result = json.loads(trial.kept(method).read_text())
+    torch.set_num_threads(1)
+    kept = trial.folder / f"{method}-{trial.seed}.json"
+    result = measured_once(kept, lambda: METHODS[method](trial))
     return result["success"], result["return"]
 
 

@@ -36,10 +36,6 @@ class Trial:
     folder: Path
     threads: int
 
-    def kept(self, method: str) -> Path:
-        """Where a method's result is, once it has been measured."""
-        return self.folder / f"{method}-{self.seed}.json"
-
     def rollouts(self, physics: Any = "reference") -> Rollouts:
         """The policies in this task."""
         simulator = CompoSuite(self.task, physics, self.threads)
@@ -86,9 +82,11 @@ class Trial:
         return play(self.rollouts(), choose, SCORING_SEEDS).score.model_dump()
 
 
-def keep(path: Path, result: Any) -> None:
-    """Save a result."""
-    write_whole(path, json.dumps(result).encode())
+def measured_once(path: Path, measure: Callable[[], Any]) -> Any:
+    """The result that a file keeps. If there is none yet, it is measured and saved first."""
+    if not path.exists():
+        write_whole(path, json.dumps(measure()).encode())
+    return json.loads(path.read_text())
 
 
 def _learner(name: str, **settings: Any) -> dict[str, Callable[[Trial], Result]]:
