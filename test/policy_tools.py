@@ -1,5 +1,7 @@
 """What the tests of policy formats share."""
 
+import os
+
 import numpy as np
 import torch
 
@@ -70,3 +72,13 @@ def save_untrained(constituents, folder, hold=3):
 def through_a_bundle(constituents, folder, **options):
     save_untrained(constituents, folder)
     return load_bundle(folder, **options).ensemble.constituents
+
+
+class Trap:
+    """Unpickling it makes a folder."""
+
+    def __init__(self, path):
+        self._path = str(path)
+
+    def __reduce__(self):
+        return os.mkdir, (self._path,)

@@ -41,14 +41,9 @@ def test_a_bundle_needs_none_of_the_files_it_was_trained_from(simulator, checkpo
     loaded = load_bundle(settings.out)
     seen, choices = simulator.observe(simulator.reset(range(2))), np.arange(2)
     assert (loaded.training, loaded.ensemble.rule) == (trained.training, trained.ensemble.rule)
-    assert (
-        loaded.ensemble.constituents.act(seen, choices)
-        == trained.ensemble.constituents.act(seen, choices)
-    ).all()
-    assert (
-        loaded.ensemble.networks.values(seen, choices)
-        == trained.ensemble.networks.values(seen, choices)
-    ).all()
+    now, then = loaded.ensemble, trained.ensemble
+    assert (now.constituents.act(seen, choices) == then.constituents.act(seen, choices)).all()
+    assert (now.networks.values(seen, choices) == then.networks.values(seen, choices)).all()
 
 
 @pytest.mark.parametrize(
@@ -110,11 +105,8 @@ def test_a_bundle_that_appears_during_training_costs_neither(folder):
     with pytest.raises(InputError, match="so this one is in") as raised:
         save_bundle(retrained(folder), folder)
     elsewhere = str(raised.value).partition("is in ")[2]
-    assert (
-        load_bundle(folder).ensemble.networks.unit
-        != 7
-        == load_bundle(elsewhere).ensemble.networks.unit
-    )
+    assert load_bundle(folder).ensemble.networks.unit != 7
+    assert load_bundle(elsewhere).ensemble.networks.unit == 7
 
 
 @pytest.mark.parametrize("room", [0, 1])

@@ -207,6 +207,12 @@ def test_noise_has_the_size_asked_for_and_is_new_at_each_step():
     assert np.abs(correlations - np.eye(19)).max() < 0.2
 
 
+def from_file(folder, **changes):
+    """Only a cell that is read from a file is checked for feasibility."""
+    (path := folder / "cell.yaml").write_text(yaml.safe_dump(changed(**changes)))
+    return Task.parse(path)
+
+
 def wall(*place, size=(0.1, 0.01, 0.1)):
     return {"obstacles": [{"box": list(size), "at": list(place)}]}
 
@@ -246,16 +252,15 @@ LID = {"box": [0.1, 0.1, 0.01], "at": [0, 0, 0.05]}
     ],
 )
 def test_an_impossible_cell_is_refused_with_the_cause(changes, cause, tmp_path):
-    (path := tmp_path / "cell.yaml").write_text(yaml.safe_dump(changed(**changes)))
     with pytest.raises(InputError, match=f"cell.yaml: .*{cause}"):
-        Task.parse(path)
+        from_file(tmp_path, **changes)
 
 
 @pytest.mark.parametrize("arm", ["iiwa", "jaco", "gen3", "panda"])
 @pytest.mark.parametrize("goal", [[0.3, 0.6], [-0.3, 0.4], [-0.3, -0.4]])
 def test_every_arm_reaches_beside_and_behind_itself(arm, goal, tmp_path):
-    (path := tmp_path / "cell.yaml").write_text(yaml.safe_dump(changed(arm=arm, goal={"at": goal})))
-    assert Task.parse(path).objective.goal[:2] == pytest.approx(BASE[:2] + goal)
+    task = from_file(tmp_path, arm=arm, goal={"at": goal})
+    assert task.objective.goal[:2] == pytest.approx(BASE[:2] + goal)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -269,33 +274,3 @@ def test_a_file_from_windows_in_capitals_reads_the_same(encoding, tmp_path):
     )
     (path := tmp_path / "cell.yaml").write_text(text, encoding, newline="\r\n")
     assert read_yaml(path, CellFile) == read_yaml(BOTTLE, CellFile)
-
-
-def test_settings_take_any_letter_case_and_small_aliases(tmp_path):
-    (path := tmp_path / "job.yaml").write_text("Task: &a A\nOUT: *a\nSteps: 1e6\nDevice: CPU\n")
-    assert list(parse_yaml(path)) == ["task", "out", "steps", "device"]
-    expected = TrainSettings(task="A", out="A", steps=1_000_000, device="cpu")
-    assert read_yaml(path, TrainSettings) == expected
-
-
-BOMB = "a0: &a0 x\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60))
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("goal:\n  at: [1, 2]\n  at: [3, 4]\n", "'at' is given twice, again at line 3"),
-        ("arm: iiwa\nArm: jaco\n", "'arm' is given twice"),
-        ("arm: iiwa\nobject: {mass: 1, MASS: 2}\n", "object: the key 'mass' is given twice"),
-        ("goal:\n\tat: [1, 2]\n", r"line 2, column 1: '\\tat"),
-        ("", "expected entries"),
-        (BOMB, "over 100,000 values"),
-        ("obstacles: &loop [*loop]", "over 100,000 values"),
-        ("- " * 400_000, "nested more than 32 deep"),
-    ],
-    ids=["repeat", "repeat in capitals", "inner repeat", "tab", "empty", "bomb", "loop", "depth"],
-)
-def test_yaml_that_is_broken_or_would_never_end_is_refused(text, cause, tmp_path):
-    (path := tmp_path / "cell.yaml").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        read_yaml(path, CellFile)

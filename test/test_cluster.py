@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -10,16 +11,9 @@ import pytest
 import maxfollow_ros
 
 # Ending the first process of a PID namespace ends every process that Ray started.
-ISOLATED = [
-    "unshare",
-    "--map-root-user",
-    "--net",
-    "--pid",
-    "--fork",
-    "--kill-child",
-    "--mount-proc",
-]
-CAN_ISOLATE = shutil.which("ip") and not subprocess.run([*ISOLATED, "true"]).returncode
+ISOLATED = shlex.split("unshare --map-root-user --net --pid --fork --kill-child --mount-proc")
+HAS_TOOLS = shutil.which("ip") and shutil.which("unshare")
+CAN_ISOLATE = HAS_TOOLS and not subprocess.run([*ISOLATED, "true"]).returncode
 
 
 @pytest.mark.skipif(not CAN_ISOLATE, reason="needs iproute2 and network namespaces")

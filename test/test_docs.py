@@ -1,4 +1,3 @@
-import ctypes.util
 import re
 import shutil
 import subprocess
@@ -6,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import HAS_OSMESA
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "models" / "README.md"]
@@ -21,7 +21,7 @@ def test_an_example_runs(code, tmp_path, monkeypatch):
     (tmp_path / "example.py").write_text(code)
     shutil.copy(ROOT / "config" / "cells" / "block_over_divider.yaml", tmp_path / "my_cell.yaml")
     if ".render()" in code:
-        if not ctypes.util.find_library("OSMesa"):
+        if not HAS_OSMESA:
             pytest.skip("needs OSMesa")
         monkeypatch.setenv("MUJOCO_GL", "osmesa")
     subprocess.run([sys.executable, "example.py"], cwd=tmp_path, check=True, timeout=600)

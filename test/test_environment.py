@@ -1,4 +1,3 @@
-import ctypes.util
 import os
 import subprocess
 import sys
@@ -8,6 +7,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3 import PPO
+from support import needs_osmesa
 
 from maxfollow_ros.sim.composuite.stepping import QPOS_ORDER
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
@@ -99,12 +99,11 @@ def test_stable_baselines3_trains_on_it():
     before = model.policy.parameters_to_vector()
     model.learn(1024)
     assert [episode["l"] for episode in model.ep_info_buffer] == [500, 500]
-    assert (
-        np.isfinite(after := model.policy.parameters_to_vector()).all() and (after != before).any()
-    )
+    after = model.policy.parameters_to_vector()
+    assert np.isfinite(after).all() and (after != before).any()
 
 
-@pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="needs OSMesa")
+@needs_osmesa
 def test_frames_show_the_red_object_where_it_is(tmp_path):
     # MuJoCo picks its OpenGL when it is imported.
     script = f"""

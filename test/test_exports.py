@@ -1,7 +1,6 @@
 """ONNX, torch.export and TorchScript files, against the modules that they were exported from."""
 
 import json
-import os
 import pickle
 import sys
 import zipfile
@@ -13,6 +12,7 @@ import pytest
 import torch
 from policy_tools import (
     EXPORTERS,
+    Trap,
     act,
     actions_of,
     discrete_task,
@@ -268,15 +268,11 @@ def test_a_default_argument_in_torchscript_touches_no_file(export, tmp_path):
 
 
 def test_torch_export_runs_neither_pickles_nor_guards(export, tmp_path):
-    class Trap:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "ran"),)
-
     def set_traps(name, contents):
         if name.endswith("models/model.json"):
             guard = f"__import__('os').mkdir({str(tmp_path / 'ran')!r})"
             return json.dumps(json.loads(contents) | {"guards_code": [guard]})
-        return pickle.dumps(Trap(), 2) if "sample_inputs" in name else contents
+        return pickle.dumps(Trap(tmp_path / "ran"), 2) if "sample_inputs" in name else contents
 
     rewrite(path := export("export", module := Plain()), set_traps)
     assert actions_of(path, TASK) == pytest.approx(expected_of(module), abs=1e-5)

@@ -4,6 +4,7 @@ import pytest
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 
 import maxfollow_ros
+from maxfollow_ros.ensemble.manifest import read_manifest
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.learn import training
 from maxfollow_ros.learn.checkpoint import Checkpoint
@@ -32,18 +33,14 @@ class Corridor(gymnasium.Env):
         assert self.action_space.contains(action)
         STEPS_TAKEN.append(1)
         self._place = min(max(self._place + action, 0), 4)
-        arrived, self._turned = (
-            self._place == 4 and not self._turned,
-            self._turned or self._place == 4,
-        )
+        arrived = self._place == 4 and not self._turned
+        self._turned |= arrived
         home = bool(self._turned and self._place == 0)
         if self._broken == "raises" and arrived:
             raise KeyError("the door")
-        reward = (
-            np.nan
-            if self._broken == "nan" and arrived
-            else self._scale * (arrived + 2 * home - 0.1)
-        )
+        reward = self._scale * (arrived + 2 * home - 0.1)
+        if self._broken == "nan" and arrived:
+            reward = np.nan
         return self._observe(), reward, home, False, {"is_success": home}
 
     def _observe(self):
@@ -119,7 +116,8 @@ def test_training_never_sees_a_seed_that_evaluation_can_use():
 
 def test_episodes_with_nan_are_left_out(tmp_path):
     ensemble = train(corridor(broken="nan"), tmp_path, steps=1000)
-    assert ensemble.networks.baseline.weight.isfinite().all()
+    assert read_manifest(tmp_path).training.unstable_paths > 0
+    assert all(weights.isfinite().all() for weights in ensemble.networks.state_dict().values())
 
 
 @pytest.mark.parametrize(

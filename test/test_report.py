@@ -1,5 +1,4 @@
 import base64
-import ctypes.util
 import io
 import re
 from html.parser import HTMLParser
@@ -10,6 +9,7 @@ import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from support import contents, needs_osmesa
 
 import maxfollow_ros
 from maxfollow_ros import jobs
@@ -69,7 +69,7 @@ def test_findings_agree_with_the_episodes(shipped):
     assert np.corrcoef(predicted, realised)[0, 1] > 0.5
 
 
-@pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="needs OSMesa")
+@needs_osmesa
 def test_an_arm_is_filmed(shipped, tmp_path):
     scores = maxfollow_ros.evaluate(shipped, episodes=1, report=tmp_path / "new" / "page.html")
     page = Page(tmp_path / "new" / "page.html")
@@ -105,3 +105,4 @@ def test_a_page_that_was_there_before_is_not_lost(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(maxfollow_ros.InputError, match=r"already holds a report\.html"):
         maxfollow_ros.train("iiwa-box-no_obstacle-push", out=tmp_path)
+    assert contents(tmp_path) == {"report.html": b"mine"}

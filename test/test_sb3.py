@@ -16,6 +16,7 @@ import torch
 from gymnasium.wrappers import TransformObservation
 from policy_tools import (
     EXPORTERS,
+    Trap,
     act,
     actions_of,
     discrete_task,
@@ -166,12 +167,8 @@ def test_another_agents_statistics_are_not_applied(tmp_path):
 
 
 def test_statistics_run_no_code(tmp_path):
-    class Trap:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "ran"),)
-
     path = save(trained(normalised()), tmp_path / "model.zip")
-    (tmp_path / "vecnormalize.pkl").write_bytes(pickle.dumps(Trap()))
+    (tmp_path / "vecnormalize.pkl").write_bytes(pickle.dumps(Trap(tmp_path / "ran")))
     with pytest.raises(InputError, match="not saved by VecNormalize"):
         actions_of(path, TASK)
     assert not (tmp_path / "ran").exists()

@@ -47,8 +47,10 @@ def test_a_task_is_described_as_its_shipped_bundle_remembers_it(name):
     assert describe(Task.parse(name)) == read_manifest(SHARE / "models" / name).task
 
 
-def test_a_task_has_nine_neighbours():
-    assert all(len(task.neighbours()) == 9 for task in ALL_TASKS[::17])
+def test_a_task_has_three_neighbours_on_each_axis_but_the_arm():
+    for task in ALL_TASKS[::17]:
+        changed = [tuple(np.not_equal(list(task), list(other))) for other in task.neighbours()]
+        assert sorted(changed) == sorted(map(tuple, np.eye(4, dtype=bool)[1:].repeat(3, axis=0)))
 
 
 @pytest.mark.parametrize("item", ["box", "plate"])
