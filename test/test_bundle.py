@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from support import contents, score_offline
 
 import maxfollow_ros
 from maxfollow_ros import jobs
@@ -11,10 +12,7 @@ from maxfollow_ros.ensemble.bundle import load_bundle, save_bundle
 from maxfollow_ros.ensemble.manifest import MANIFEST
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE
-from maxfollow_ros.learn.evaluation import play_ensemble
-from maxfollow_ros.learn.rollouts import Rollouts
 from maxfollow_ros.settings import TrainSettings
-from maxfollow_ros.sim.composuite.simulator import CompoSuite
 
 
 @pytest.fixture
@@ -22,17 +20,11 @@ def folder(shipped, tmp_path):
     return shutil.copytree(shipped, tmp_path / "my bundle é")
 
 
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
 @pytest.mark.parametrize(
     "shipped", sorted((SHARE / "models").glob("*-*")), ids=lambda path: path.name
 )
 def test_each_shipped_bundle_solves_its_task(shipped):
-    ensemble = load_bundle(shipped).ensemble
-    rollouts = Rollouts(CompoSuite(shipped.name), ensemble.constituents, ensemble.rule.hold)
-    assert play_ensemble(rollouts, ensemble, range(20)).score.success >= 0.85
+    assert score_offline(shipped, range(20)).success >= 0.85
 
 
 def test_a_bundle_needs_none_of_the_files_it_was_trained_from(simulator, checkpoint, tmp_path):
@@ -49,14 +41,9 @@ def test_a_bundle_needs_none_of_the_files_it_was_trained_from(simulator, checkpo
     loaded = load_bundle(settings.out)
     seen, choices = simulator.observe(simulator.reset(range(2))), np.arange(2)
     assert (loaded.training, loaded.ensemble.rule) == (trained.training, trained.ensemble.rule)
-    assert (
-        loaded.ensemble.constituents.act(seen, choices)
-        == trained.ensemble.constituents.act(seen, choices)
-    ).all()
-    assert (
-        loaded.ensemble.networks.values(seen, choices)
-        == trained.ensemble.networks.values(seen, choices)
-    ).all()
+    now, then = loaded.ensemble, trained.ensemble
+    assert (now.constituents.act(seen, choices) == then.constituents.act(seen, choices)).all()
+    assert (now.networks.values(seen, choices) == then.networks.values(seen, choices)).all()
 
 
 @pytest.mark.parametrize(
@@ -118,11 +105,8 @@ def test_a_bundle_that_appears_during_training_costs_neither(folder):
     with pytest.raises(InputError, match="so this one is in") as raised:
         save_bundle(retrained(folder), folder)
     elsewhere = str(raised.value).partition("is in ")[2]
-    assert (
-        load_bundle(folder).ensemble.networks.unit
-        != 7
-        == load_bundle(elsewhere).ensemble.networks.unit
-    )
+    assert load_bundle(folder).ensemble.networks.unit != 7
+    assert load_bundle(elsewhere).ensemble.networks.unit == 7
 
 
 @pytest.mark.parametrize("room", [0, 1])

@@ -7,8 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 from maxfollow_ros.cli.flags import CommonFlags
-from maxfollow_ros.cli.table import print_scores
-from maxfollow_ros.files import parse_yaml, validate
+from maxfollow_ros.files import parse_yaml, user_path, validate
 from maxfollow_ros.settings import TrainSettings
 
 
@@ -24,6 +23,7 @@ def main(arguments: list[str]) -> None:
     flags = Flags.parse("train", arguments, **_configured(arguments))
 
     from maxfollow_ros import jobs
+    from maxfollow_ros.cli.table import print_scores
 
     layout = "{percentage:3.0f}%|{bar}| {n_fmt} steps in {elapsed}{postfix}"
     with tqdm(
@@ -56,7 +56,7 @@ def _configured(arguments: list[str]) -> dict[str, Any]:
     known, others = parser.parse_known_args(arguments)
     if not known.config:
         return {}
-    given = parse_yaml(known.config.expanduser()) or {}
+    given = parse_yaml(user_path(known.config)) or {}
     # These two may come as flags.
     whole = {"task": "", "out": ""} | given if isinstance(given, dict) else given
     settings = validate(whole, TrainSettings, source=str(known.config))
