@@ -1,6 +1,7 @@
 """The decorator for code that numba compiles, with a cache that cannot go stale."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -10,11 +11,13 @@ import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_TAKES_PART = re.compile(rb"^(@kernel|from numba|import numba|import ctypes)", re.MULTILINE)
+
 
 def _cache_folder() -> str:
     # numba notices a change to a kernel's own file, but not to a file that the kernel calls into.
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source))
+    digest = hashlib.sha256(b"".join(filter(_TAKES_PART.search, sources)))
     return str(platformdirs.user_cache_path("maxfollow_ros") / digest.hexdigest()[:16])
 
 

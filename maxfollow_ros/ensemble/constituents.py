@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import cast
@@ -9,8 +10,9 @@ from typing import cast
 import numpy as np
 
 from maxfollow_ros.arrays import Floats, Ints
+from maxfollow_ros.compiled import kernel
 from maxfollow_ros.ensemble.manifest import MAX_POLICIES
-from maxfollow_ros.ensemble.network import Network, Stack
+from maxfollow_ros.ensemble.network import Network
 from maxfollow_ros.ensemble.policies.policy import (
     Policy,
     Switcher,
@@ -21,6 +23,7 @@ from maxfollow_ros.ensemble.policies.policy import (
 from maxfollow_ros.ensemble.policies.sources import Source, load_policy, short_names
 from maxfollow_ros.ensemble.policies.stored import fingerprint
 from maxfollow_ros.ensemble.skills import SKILLS
+from maxfollow_ros.ensemble.stack import Stack
 from maxfollow_ros.ensemble.switching import NOBODY
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.task_spec import TaskSpec
@@ -40,7 +43,8 @@ class Constituents:
         self.task = task
         self.names = list(policies)
         self.policies = list(policies.values())
-        self._low, self._high = np.array(task.action_low, "f4"), np.array(task.action_high, "f4")
+        self._low = np.full(task.action_size, task.action_low, np.float32)
+        self._high = np.full(task.action_size, task.action_high, np.float32)
         self._output_sizes = output_sizes(task)
         self._nested = {
             choice: (policy, Constituents(policy.task, policy.policies))
@@ -75,14 +79,14 @@ class Constituents:
 
     def act(self, observations: Floats, leaves: Ints) -> Floats:
         """For each observation, the action of the leaf chosen for it, within the task's bounds."""
-        groups = self._group_of[leaves]
-        present = np.bincount(groups).nonzero()[0]
-        actions = np.empty((len(observations), self.task.action_size), np.float32)
-        for group in present:
-            rows = slice(None) if len(present) == 1 else (groups == group).nonzero()[0]
-            actions[rows] = self._ask(self._groups[group], observations[rows], leaves[rows])
-        self._check(actions, observations, leaves)
-        return np.minimum(np.maximum(actions, self._low), self._high)
+        if len(self._groups) == 1:  # a leaf is then its own place in the group
+            outputs = self._ask(self._groups[0], observations, leaves, leaves)
+        else:
+            outputs = self._ask_each_group(observations, leaves)
+        actions = np.empty(outputs.shape, np.float32)
+        if not _bound(outputs, self._low, self._high, actions) or self.task.discrete:
+            self._check(outputs, observations, leaves)
+        return actions
 
     def _form_groups(self) -> None:
         """Networks of one shape make a group, and every other constituent is one alone."""
@@ -100,7 +104,7 @@ class Constituents:
         if isinstance(policy, Switcher):
             return self._nested[choices[0]][1].act
         if isinstance(policy, Network):
-            return Stack([cast(Network, self.policies[choice]) for choice in choices])
+            return Stack(policy.inputs, [cast(Network, self.policies[k]).layers for k in choices])
         return functools.partial(_alone, policy)
 
     def _follow(self, switcher: Switcher, observations: Floats, steps: Ints, leaves: Ints) -> Ints:
@@ -113,10 +117,23 @@ class Constituents:
         choices = switcher.rule.choose(values, steps, incumbents)
         return self.resolve(observations, steps, choices, leaves)
 
-    def _ask(self, group: _Group, observations: Floats, leaves: Ints) -> Floats:
+    def _ask_each_group(self, observations: Floats, leaves: Ints) -> Floats:
+        groups, places = self._group_of[leaves], self._place_in_group[leaves]
+        present = set(groups.tolist())
+        if len(present) == 1:
+            return self._ask(self._groups[present.pop()], observations, places, leaves)
+        outputs = np.empty((len(observations), self.task.action_size), np.float32)
+        for group in present:
+            rows = (groups == group).nonzero()[0]
+            own = observations[rows], places[rows], leaves[rows]
+            outputs[rows] = self._ask(self._groups[group], *own)
+        return outputs
+
+    def _ask(self, group: _Group, observations: Floats, places: Ints, leaves: Ints) -> Floats:
         """A group's actions (N, A), unclipped."""
         try:
-            return self._as_actions(group(observations, self._place_in_group[leaves]), len(leaves))
+            outputs = self._as_actions(group(observations, places), len(leaves))
+            return np.ascontiguousarray(outputs, np.float32)
         except Exception as error:  # a user's function can raise anything
             raise blame(self.names[self._choice_of[leaves[0]]], error) from error
 
@@ -170,3 +187,15 @@ def load_constituents(
 
 def _alone(policy: Policy, observations: Floats, _: Ints) -> Floats:
     return np.asarray(policy(observations))
+
+
+@kernel
+def _bound(outputs: Floats, low: Floats, high: Floats, actions: Floats) -> bool:
+    """Clip the outputs into the actions, and say whether all were finite."""
+    finite = True
+    for row in range(len(outputs)):
+        for column in range(len(low)):
+            output = outputs[row, column]
+            finite &= math.isfinite(output)
+            actions[row, column] = np.minimum(np.maximum(output, low[column]), high[column])
+    return finite

@@ -1,39 +1,15 @@
-"""Feed-forward networks, from whatever file, and those of one shape as one batched call."""
+"""A feed-forward network, from whatever file."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from maxfollow_ros.arrays import Floats, Ints
-from maxfollow_ros.compiled import kernel
+from maxfollow_ros.arrays import Floats
+from maxfollow_ros.ensemble.stack import KINDS, Layer, Stack
 from maxfollow_ros.errors import InputError
-
-
-def _sigmoid(signal: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * signal)  # cannot overflow
-
-
-# The layers that treat each number alone. Their arguments are named as a `Layer`'s arrays are.
-ELEMENTWISE: dict[str, Callable[..., Floats]] = {
-    "affine": lambda signal, scale, shift: signal * scale + shift,
-    "clip": lambda signal, low, high: np.minimum(np.maximum(signal, low), high),
-    "elu": lambda signal: np.maximum(signal, np.expm1(np.minimum(signal, 0))),
-    "leaky_relu": lambda signal: np.maximum(signal, 0.01 * signal),
-    "relu": lambda signal: np.maximum(signal, 0),
-    "sigmoid": _sigmoid,
-    "silu": lambda signal: signal * _sigmoid(signal),
-    "tanh": np.tanh,
-}
-
-
-class Layer(NamedTuple):
-    """`linear`, or a kind in `ELEMENTWISE`, with its parameters."""
-
-    kind: str
-    arrays: Mapping[str, Floats] = {}
 
 
 def linear(weight: ArrayLike, bias: ArrayLike) -> Layer:
@@ -87,42 +63,8 @@ class Network:
         return self._alone(observations, np.zeros(len(observations), int))
 
     @functools.cached_property
-    def _alone(self) -> "Stack":
-        return Stack([self])
-
-
-class Stack:
-    """Networks of one shape, which run together."""
-
-    def __init__(self, networks: Sequence[Network]) -> None:
-        self._inputs = networks[0].inputs
-        self._layers = [
-            _stack(layers) for layers in zip(*(n.layers for n in networks), strict=True)
-        ]
-
-    def __call__(self, observations: Floats, members: Ints) -> Floats:
-        """Pass each observation (N, inputs) through the network whose index is in `members`."""
-        if observations.shape != (len(members), self._inputs):
-            raise ValueError(f"it takes rows of {self._inputs} numbers, not {observations.shape}")
-        signal = observations
-        for kind, arrays in self._layers:
-            if kind == "linear":
-                inputs, bias = np.ascontiguousarray(signal, np.float32), arrays["bias"]
-                signal = np.empty((len(inputs), bias.shape[1]), np.float32)
-                _linear(inputs, members, arrays["weight"], bias, signal)
-            else:
-                own = {name: array.take(members, axis=0) for name, array in arrays.items()}
-                signal = ELEMENTWISE[kind](signal, **own)
-        return signal
-
-
-def _stack(layers: Sequence[Layer]) -> Layer:
-    """One layer of K networks. A weight becomes (K, inputs, outputs)."""
-    kind, names = layers[0]
-    stacked = {
-        name: np.array([layer.arrays[name].T for layer in layers], order="C") for name in names
-    }
-    return Layer(kind, stacked)
+    def _alone(self) -> Stack:
+        return Stack(self.inputs, [self.layers])
 
 
 def _width_after(width: int, layer: Layer) -> int:
@@ -132,34 +74,9 @@ def _width_after(width: int, layer: Layer) -> int:
         weight, bias = arrays["weight"], arrays["bias"]
         fits, width = bias.ndim == 1 and weight.shape == (bias.size, width), bias.size
     else:
-        fits = kind in ELEMENTWISE and all(a.shape in ((1,), (width,)) for a in arrays.values())
-    if not fits:
+        fits = all(array.shape in ((1,), (width,)) for array in arrays.values())
+    if not fits or kind not in KINDS or set(arrays) != set(KINDS[kind]):
         raise InputError(f"it does not hold a whole actor network: a layer ({kind}) does not fit")
     if kind != "clip" and not all(np.isfinite(array).all() for array in arrays.values()):
         raise InputError("it has weights that are NaN or infinite")
     return width
-
-
-@kernel
-def _linear(inputs: Floats, members: Ints, weights: Floats, biases: Floats, out: Floats) -> None:
-    # Unlike BLAS, this rounds a row the same way in any batch, so the node repeats an evaluation.
-    count, width = weights.shape[1:]
-    blocked = count - count % 8
-    for row in range(len(inputs)):
-        signal, total = inputs[row], out[row]
-        weight, bias = weights[members[row]], biases[members[row]]
-        for column in range(width):
-            total[column] = bias[column]
-        for first in range(0, blocked, 8):  # the same sum, with an eighth of the stores
-            part, lines = signal[first:], weight[first:]
-            a, b, c, d = part[0], part[1], part[2], part[3]
-            e, f, g, h = part[4], part[5], part[6], part[7]
-            for column in range(width):
-                value = total[column] + a * lines[0, column] + b * lines[1, column]
-                value = value + c * lines[2, column] + d * lines[3, column] + e * lines[4, column]
-                value = value + f * lines[5, column] + g * lines[6, column] + h * lines[7, column]
-                total[column] = value
-        for index in range(blocked, count):
-            a, line = signal[index], weight[index]
-            for column in range(width):
-                total[column] += a * line[column]
