@@ -41,13 +41,16 @@ NODES = ("controller", "plain", "echo")
 SPAWN = multiprocessing.get_context("spawn")  # a new process finds the message libraries
 
 
-def main(counts: tuple[int, ...] = (2, 9, 64), samples: int = 200, flood: float = 30) -> None:
+def main(
+    counts: tuple[int, ...] = (2, 9, 64), samples: int = 200, flood: float = 30, drawn: bool = False
+) -> None:
     """Print the latencies as Markdown, in microseconds.
 
     Args:
         counts: The numbers of constituents.
         samples: For each node and count, at 20 a second.
         flood: Seconds of states at 1 kHz, with the middle count.
+        drawn: Whether the visualiser runs too.
     """
     sys.path += [str(prefix / "python") for prefix in provide_interfaces(print)]
     print("| K | Controller | Plain node | Echo | Of the plain node's | Of the echo's |")
@@ -55,7 +58,7 @@ def main(counts: tuple[int, ...] = (2, 9, 64), samples: int = 200, flood: float 
     flooded = ""
     for count in counts:
         seconds = flood if count == counts[len(counts) // 2] else 0
-        with graph(count), ProcessPoolExecutor(1, SPAWN) as pool:
+        with graph(count, drawn), ProcessPoolExecutor(1, SPAWN) as pool:
             delays, account = pool.submit(measure, samples, seconds).result()
         ours, plain, echo = (np.median(delays[node]) for node in NODES)
         cells = " | ".join(spread(delays[node]) for node in NODES)
@@ -70,12 +73,15 @@ def spread(seconds: list[float]) -> str:
 
 
 @contextlib.contextmanager
-def graph(count: int) -> Iterator[None]:
+def graph(count: int, drawn: bool) -> Iterator[None]:
     """The three nodes, on random networks of a shipped bundle's widths."""
     with private_graph(), tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
         bundle = make_bundle(count, Path(folder))
-        settings = ArmSettings(arm=ARM, bundle=bundle, device="cpu", timeout=5, pose_lag=5)
-        stack.enter_context(running(*arm_nodes(settings)))
+        settings = ArmSettings(
+            arm=ARM, bundle=bundle, device="cpu", timeout=5, pose_lag=5, rviz=drawn
+        )
+        for node in arm_nodes(settings):
+            stack.enter_context(running(node))
         for target in (latency_peers.echo, functools.partial(latency_peers.plain, bundle)):
             (process := SPAWN.Process(target=target)).start()
             stack.callback(process.kill)

@@ -3,20 +3,19 @@
 import json
 import signal
 import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, TransformStamped
 from ideal_arm import BOX
-from probing import PATIENCE, probing
+from probing import PATIENCE
 from rcl_interfaces.srv import SetParameters
 from rclpy.action import ActionServer, GoalResponse
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Bool, Float64MultiArray, String
+from support import MAXFOLLOW
 from trajectory_msgs.msg import JointTrajectory
 
 from maxfollow_ros.arm.driver import load_driver
@@ -30,15 +29,8 @@ from maxfollow_ros.ros.processes import running
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
 
 pytestmark = pytest.mark.usefixtures("interfaces")
-MAXFOLLOW = Path(sys.executable).with_name("maxfollow")
 BUNDLES = {name.split("-")[0]: SHARE / "models" / name for name in SHOWCASE}
 GRIPPER, PARALLEL = (f"control_msgs/action/{kind}GripperCommand" for kind in ("", "Parallel"))
-
-
-@pytest.fixture
-def probe():
-    with probing() as probe:
-        yield probe
 
 
 class Robot:
@@ -133,6 +125,11 @@ def test_the_controller_finds_its_gripper_and_frames_and_stops_for_every_hazard(
         robot.begin()
         rival = probe.node.create_publisher(JointTrajectory, topic, 1)
         assert robot.stops_for(f"a second publisher is on /{topic}: probe")
+        probe.node.destroy_publisher(rival)
+
+        robot.begin()
+        rival = probe.node.create_publisher(Bool, "estop", 1)
+        assert robot.stops_for("a second publisher is on /estop")
         probe.node.destroy_publisher(rival)
 
         robot.begin()

@@ -1,11 +1,10 @@
-import os
-
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from policy_tools import Trap
 
 from maxfollow_ros.arm import observation as at
 from maxfollow_ros.ensemble.constituents import load_constituents
@@ -92,11 +91,7 @@ def test_a_broken_actor_is_refused(simulator, checkpoint, damage, message):
 
 
 def test_a_checkpoint_runs_no_code(simulator, tmp_path):
-    class Trap:
-        def __reduce__(self):
-            return os.mkdir, (str(tmp_path / "ran"),)
-
-    torch.save({"model": Trap()}, tmp_path / "trap.pt")
+    torch.save({"model": Trap(tmp_path / "ran")}, tmp_path / "trap.pt")
     with pytest.raises(InputError, match="could run code"):
         load_constituents(simulator.spec, [str(tmp_path / "trap.pt")])
     assert not (tmp_path / "ran").exists()

@@ -20,7 +20,7 @@ from policy_tools import (
     through_a_bundle,
 )
 
-from maxfollow_ros.ensemble import network
+from maxfollow_ros.ensemble import stack
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.ensemble.constituents import Constituents, load_constituents
 from maxfollow_ros.ensemble.manifest import MAX_POLICIES
@@ -55,19 +55,10 @@ def module(tmp_path, monkeypatch):
 def test_networks_of_one_shape_share_a_call_and_round_as_they_do_alone(actors, monkeypatch):
     constituents, seen, leaves = load_constituents(TASK, actors), observations(), np.arange(100) % 4
     alone = [act(constituents, row[None], leaf)[0] for row, leaf in zip(seen, leaves, strict=True)]
-    kernel, calls = network._linear, []
-    monkeypatch.setattr(network, "_linear", lambda *given: calls.append(kernel(*given)))
+    kernel, calls = stack._run, []
+    monkeypatch.setattr(stack, "_run", lambda *given: calls.append(kernel(*given)))
     assert (constituents.act(seen, leaves) == alone).all()
-    assert len(calls) == 3  # one a layer
-
-
-def test_the_kernel_adds_in_the_order_of_the_inputs():
-    rng = np.random.default_rng(0)
-    weight, total, seen = (rng.normal(size=size).astype("f4") for size in [(13, 77), 13, (9, 77)])
-    ours = network.Network([network.linear(weight, total)])(seen)
-    for signal, line in zip(seen.T, weight.T, strict=True):
-        total = total + signal[:, None] * line
-    assert (ours == total).all()
+    assert len(calls) == 1
 
 
 def test_a_multi_task_checkpoint_is_told_its_task(ensemble, checkpoint):

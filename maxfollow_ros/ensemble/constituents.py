@@ -69,6 +69,8 @@ class Constituents:
 
     def resolve(self, observations: Floats, steps: Ints, choices: Ints, leaves: Ints) -> Ints:
         """The leaf that acts for each choice, given the leaves that acted a step ago, or NOBODY."""
+        if not self._nested:
+            return choices
         resolved = self._first_leaf[choices]
         for choice, (switcher, inner) in self._nested.items():
             if (rows := choices == choice).any():

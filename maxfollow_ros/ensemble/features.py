@@ -38,7 +38,7 @@ def features(task: TaskSpec, observations: Floats, steps: Ints) -> Floats:
         _arm_features(observations, out)
     else:
         out[:, :-1] = observations
-    out[:, -1] = 1 - steps / task.horizon
+    _time_left(steps, task.horizon, out)
     return out
 
 
@@ -50,6 +50,14 @@ def regions(task: TaskSpec, observations: Floats) -> Ints:
     cells = np.c_[item / 0.04, (hand[:, :3] - item) / 0.08 + 0.5, np.abs(hand[:, 3:]) / 0.25]
     keys = np.floor(cells).astype(int) @ 61 ** np.arange(cells.shape[1])
     return np.unique(keys, return_inverse=True)[1]
+
+
+@kernel
+def _time_left(steps: Ints, horizon: int, out: Floats) -> None:
+    if len(steps) != len(out):
+        raise ValueError("each observation needs a step")
+    for index in range(len(out)):
+        out[index, -1] = 1 - steps[index] / horizon
 
 
 @kernel

@@ -24,10 +24,10 @@ _LINEAR, _AFFINE, _CLIP, _ELU, _LEAKY_RELU, _RELU, _SIGMOID, _SILU, _TANH = rang
 
 _TILE = 4  # rows that share each load of a weight
 _NONE = -1
-_ZERO, _HALF, _ONE, _LEAK, _SATURATED = np.float32([0, 0.5, 1, 0.01, 9])
-# tanh(x) = x P(x^2) / Q(x^2), fitted to a relative error of 2e-8. Highest power first.
-_P = tuple(np.float32([1.34197771e-08, 2.06612306e-05, 0.00349899415, 0.133839787, 1]))
-_Q = tuple(np.float32([7.80471116e-07, 0.000329103521, 0.0258901991, 0.467173001, 1]))
+_ZERO, _HALF, _ONE, _LEAK, _SATURATED = map(np.float32, (0, 0.5, 1, 0.01, 10))
+# tanh(x) = x P(x^2) / Q(x^2), within 2e-8 up to x = 9, and over 1 by 10. Highest power first.
+_P = tuple(map(np.float32, (1.34197771e-08, 2.06612306e-05, 0.00349899415, 0.133839787, 1)))
+_Q = tuple(map(np.float32, (7.80471116e-07, 0.000329103521, 0.0258901991, 0.467173001, 1)))
 
 
 class Layer(NamedTuple):

@@ -19,7 +19,7 @@ from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.formats import COMMANDS
 from maxfollow_ros.ros.inputs import Inputs, listen_to_tf
 from maxfollow_ros.ros.interfaces import interface
-from maxfollow_ros.ros.link import command_problems, gripper_type
+from maxfollow_ros.ros.link import graph_problems, gripper_type
 
 
 class Checker(Node):
@@ -31,7 +31,7 @@ class Checker(Node):
         interface(COMMANDS[driver.commands.kind].type_name)
         self._supervisor = HardwareSupervisor(driver, None, patience)
         listen_to_tf(self, self._supervisor.senses.frames)
-        Inputs(self, self._supervisor, driver.states, lambda now: None)
+        Inputs(self, self._supervisor, driver.states)
         self._arrivals: dict[str, list[float]] = collections.defaultdict(list)
         topics = [(JointState, topic) for topic in driver.states.topics]
         for kind, topic in [*topics, (PoseStamped, OBJECT_TOPIC)]:
@@ -53,7 +53,7 @@ class Checker(Node):
         found = [problem for topic in self._arrivals if (problem := self._judge(topic))]
         found += supervisor.objections(self._cell, now)
         found += problems(lambda: supervisor.check_at_home(now))
-        found += command_problems(self, self._driver, controller="controller")
+        found += graph_problems(self, self._driver, controller="controller")
         try:
             interface(gripper_type(self, self._driver))
         except InputError as error:

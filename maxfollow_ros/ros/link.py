@@ -15,6 +15,7 @@ from maxfollow_ros.arm.supervisor import Patience
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.ros import messages
 from maxfollow_ros.ros.formats import COMMANDS, GOALS
+from maxfollow_ros.ros.inputs import ESTOP_TOPIC
 from maxfollow_ros.ros.interfaces import interface
 
 
@@ -47,7 +48,7 @@ class DriverLink:
 
     def watch(self) -> None:
         """Flag whatever is wrong in the graph now."""
-        hazards = command_problems(self._node, self._driver, self._node.get_name())
+        hazards = graph_problems(self._node, self._driver, self._node.get_name())
         own = self._node.get_name(), self._node.get_namespace()
         if self._node.get_node_names_and_namespaces().count(own) > 1:  # a call would reach both
             hazards.append(f"another node is also named {self._node.get_fully_qualified_name()}")
@@ -77,8 +78,8 @@ class DriverLink:
             goal.get_result_async().add_done_callback(lambda _: supervisor.grip.answered())
 
 
-def command_problems(node: Node, driver: Driver, controller: str) -> list[str]:
-    """What is wrong on the command topic, where one node of the name `controller` may publish."""
+def graph_problems(node: Node, driver: Driver, controller: str) -> list[str]:
+    """What is wrong with the topics. One node of the name `controller` may publish commands."""
     commands, found = driver.commands, []
     topic, type_name = node.resolve_topic_name(commands.topic), COMMANDS[commands.kind].type_name
     others = [info.node_name for info in node.get_publishers_info_by_topic(topic)]
@@ -91,6 +92,8 @@ def command_problems(node: Node, driver: Driver, controller: str) -> list[str]:
         for info in node.get_subscriptions_info_by_topic(topic)
     ):
         found.append(f"nothing takes {type_name} on {topic}, with QoS {commands.qos}")
+    if node.count_publishers(estop := node.resolve_topic_name(ESTOP_TOPIC)) > 1:
+        found.append(f"a second publisher is on {estop}, and could release the other's e-stop")
     return found
 
 

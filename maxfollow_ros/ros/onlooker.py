@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from std_msgs.msg import Float32MultiArray, String
 
-from maxfollow_ros.arm.driver import States, load_driver
+from maxfollow_ros.arm.driver import load_driver
 from maxfollow_ros.arm.frames import BadReadingError
 from maxfollow_ros.arm.gripper import left_finger
 from maxfollow_ros.arm.hardware import HardwareSupervisor
@@ -19,7 +19,7 @@ from maxfollow_ros.arrays import Floats
 from maxfollow_ros.ensemble.legend import Bar, bars
 from maxfollow_ros.ensemble.manifest import read_manifest
 from maxfollow_ros.ros import messages
-from maxfollow_ros.ros.inputs import Inputs
+from maxfollow_ros.ros.inputs import SIMULATED_STATES, Inputs
 from maxfollow_ros.sim.composuite.description import recognise
 
 
@@ -41,15 +41,11 @@ class Onlooker:
         listener: Supervisor
         if self.driver:
             listener = HardwareSupervisor(self.driver, None, Patience())
-            Inputs(node, listener, self.driver.states, lambda now: None)
         else:
             listener = SimulationSupervisor(self.task.arm, lambda *_: None, Patience())
-            Inputs(node, listener, States(topics=("joint_states",)), lambda now: None)
-        self._senses, self.frames, self.chain = (
-            listener.senses,
-            listener.senses.frames,
-            listener.chain,
-        )
+        Inputs(node, listener, self.driver.states if self.driver else SIMULATED_STATES)
+        self._senses, self.chain = listener.senses, listener.chain
+        self.frames = listener.senses.frames
         node.create_subscription(
             Float32MultiArray, "controller/values", self._on_values, messages.RELIABLE
         )

@@ -7,13 +7,13 @@ from rclpy.node import Node
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Float32MultiArray, Header, String
 
-from maxfollow_ros.arm.driver import States, load_driver
+from maxfollow_ros.arm.driver import load_driver
 from maxfollow_ros.arm.hardware import HardwareSupervisor
 from maxfollow_ros.arm.supervisor import SimulationSupervisor, Supervisor
 from maxfollow_ros.ensemble.ensemble import Decision
 from maxfollow_ros.ensemble.pilot import Pilot
 from maxfollow_ros.ros import messages
-from maxfollow_ros.ros.inputs import Inputs, listen_to_tf
+from maxfollow_ros.ros.inputs import SIMULATED_STATES, Inputs, listen_to_tf
 from maxfollow_ros.ros.link import DriverLink
 from maxfollow_ros.ros.parameters import ControllerSettings
 from maxfollow_ros.ros.runtime import every
@@ -36,7 +36,7 @@ class Station:
         else:
             self.supervisor = SimulationSupervisor(model, self._publish_action, settings)
             self.pulse_period = _WATCHDOG_PERIOD
-            Inputs(node, self.supervisor, States(topics=("joint_states",)), self._react)
+            Inputs(node, self.supervisor, SIMULATED_STATES, self._react)
         self._episode, self._told = 0, self.supervisor.mode
         self._untold: tuple[Decision, str, int] | None = None
         self._actions = node.create_publisher(Joy, "action", messages.RELIABLE)
@@ -47,7 +47,6 @@ class Station:
             DiagnosticArray, "/diagnostics", messages.RELIABLE
         )
         every(node, self.pulse_period, self.pulse)
-        self._rehearsal, self._is_quick = every(node, _REHEARSAL_DELAY, self._rehearse), False
         every(node, _DIAGNOSTICS_PERIOD, self._publish_status)
 
     def seat(self, pilot: Pilot, settings: ControllerSettings) -> None:
@@ -94,6 +93,8 @@ class Station:
             self._link = DriverLink(self._node, driver, settings)
             self.supervisor = self._link.supervisor
             every(self._node, _GRAPH_PERIOD, self._watch_graph)
+        self._rehearsal = every(self._node, _REHEARSAL_DELAY, self._rehearse)
+        self._is_quick = False
         self.pulse_period = 1 / driver.commands.rate
         listen_to_tf(self._node, self.supervisor.senses.frames)
         Inputs(self._node, self.supervisor, driver.states, self._react)
@@ -104,17 +105,17 @@ class Station:
 
     def _react(self, now: float) -> None:
         if self.pilot and (decision := self.pilot.decide(now)):
-            self._rehearsal.reset()
-            self._is_quick = time.monotonic() - now < _QUICK_STEP
             name = self.pilot.ensemble.constituents.names[decision.choice]
             self._untold = decision, name, self.supervisor.senses.joints[0].stamp
-            # For a real arm it waits for a pulse, so as not to compete with the command's delivery.
-            if not self._real:
+            if self._real:  # telling waits for a pulse, so as not to delay the command's delivery
+                self._rehearsal.reset()
+                self._is_quick = time.monotonic() - now < _QUICK_STEP
+            else:
                 self._tell_decision()
         self._tell_change()
 
     def _rehearse(self) -> None:
-        if self._real and self._is_quick and self.pilot:
+        if self._is_quick and self.pilot:
             self.pilot.rehearse()
 
     def _tell_decision(self) -> None:
