@@ -1,18 +1,19 @@
 """Do bundles succeed when the simulator stands in for each arm's driver?"""
 
+import collections
 import gc
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 import tyro
 
-from maxfollow_ros.arm.driver import load_driver
+from maxfollow_ros.arm.driver import Servo, load_driver
 from maxfollow_ros.ensemble.bundle import load_bundle
 from maxfollow_ros.ensemble.manifest import read_manifest
 from maxfollow_ros.ensemble.pilot import Pilot
-from maxfollow_ros.ensemble.score import Score
 from maxfollow_ros.files import SHARE
 from maxfollow_ros.sim.composuite.description import recognise
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE
@@ -24,46 +25,62 @@ SHIPPED = tuple(SHARE / "models" / name for name in SHOWCASE)
 
 
 def main(
-    bundles: tuple[Path, ...] = SHIPPED, episodes: int = 100, soak_ticks: int = 100_000
+    bundles: tuple[Path, ...] = SHIPPED,
+    episodes: int = 100,
+    speed: float = 1,
+    give_way: bool = True,
+    soak_ticks: int = 100_000,
 ) -> None:
     """Print success, faults and memory as Markdown.
 
     Args:
-        bundles: The rows.
+        bundles: Those of one arm share a row.
         episodes: For each bundle and condition.
+        speed: The share of the trained speed.
+        give_way: Whether contact is felt. If not, the profile's slack is made a radian.
         soak_ticks: How many decisions one pilot takes while its memory is watched; 0 for none.
     """
     torch.set_num_threads(1)
-    print(f"| Task | {' | '.join(CONDITIONS)} | Driver faults | Stops for a fault |")
+    print(f"| Arm | {' | '.join(CONDITIONS)} | Driver faults | Stops for a fault |")
     print("|---" * (len(CONDITIONS) + 3) + "|")
+    by_arm = collections.defaultdict(list)
     for bundle in bundles:
-        name = read_manifest(bundle).task.name
-        results = [play(bundle, episodes, **flaws) for flaws in CONDITIONS.values()]
-        scores, faults, stops = zip(*results, strict=True)
-        cells = " | ".join(f"{score.success:.2f} / {score.mean_return:.0f}" for score in scores)
-        print(f"| {name} | {cells} | {sum(faults)} | {sum(stops)} |", flush=True)
+        by_arm[read_manifest(bundle).task.cell.arm].append(bundle)
+    for arm, own in by_arm.items():
+        results = np.array(
+            [
+                [
+                    row
+                    for it in own
+                    for row in play(*set_up(it, give_way, speed=speed, **flaws), episodes)
+                ]
+                for flaws in CONDITIONS.values()
+            ]
+        )
+        cells = " | ".join("{:.2f} / {:.0f}".format(*means) for means in results.mean(axis=1))
+        *_, faults, stops = results.sum(axis=(0, 1))
+        print(f"| {arm} | {cells} | {faults:.0f} | {stops:.0f} |", flush=True)
     if soak_ticks:
         soak(soak_ticks)
 
 
-def set_up(bundle: Path, **flaws: float) -> tuple[Rehearsal, Pilot]:
+def set_up(bundle: Path, give_way: bool = True, **conditions: float) -> tuple[Rehearsal, Pilot]:
     """A bundle, on the built-in profile of its arm."""
     ensemble = load_bundle(bundle, "cpu").ensemble
     task = recognise(ensemble.constituents.task)
-    rehearsal = Rehearsal(StandIn(task, load_driver(task.arm), **flaws))
+    driver = load_driver(task.arm)
+    if not give_way:
+        driver = driver.model_copy(update={"servo": Servo(lag=driver.servo.lag, slack=[1] * 7)})
+    rehearsal = Rehearsal(StandIn(task, driver, **conditions))
     return rehearsal, Pilot(ensemble, rehearsal.supervisor)
 
 
-def play(bundle: Path, episodes: int, **flaws: float) -> tuple[Score, int, int]:
-    """The score, and in how many episodes the driver and the supervisor found a fault."""
-    (rehearsal, pilot), rows = set_up(bundle, **flaws), []
-    stand_in = rehearsal.stand_in
+def play(rehearsal: Rehearsal, pilot: Pilot, episodes: int) -> Iterator[tuple[float, ...]]:
+    """Each episode's success and return, and whether driver and supervisor found a fault."""
+    stand_in, supervisor = rehearsal.stand_in, rehearsal.supervisor
     for seed in range(episodes):
         rehearsal.play(pilot, seed)
-        faults = bool(stand_in.fault), rehearsal.supervisor.faulted
-        rows.append((stand_in.earned, stand_in.episode.succeeded, *faults))
-    returns, successes, faults, stops = map(np.array, zip(*rows, strict=True))
-    return Score.of(returns, successes.astype(float)), faults.sum(), stops.sum()
+        yield stand_in.episode.succeeded, stand_in.earned, bool(stand_in.fault), supervisor.faulted
 
 
 def soak(ticks: int) -> None:

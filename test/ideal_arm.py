@@ -1,4 +1,4 @@
-"""A supervisor on an arm that is always exactly at its driver's setpoint."""
+"""A supervisor on an arm that is exactly at its driver's setpoint, unless it is disturbed."""
 
 import math
 
@@ -18,10 +18,11 @@ BOX = (0.6, -0.1, -0.06, 0, 0, 0.6, 0.8)  # in the base frame
 EVERYWHERE = [[-9] * 3, [9] * 3]
 
 
-def driver_for(name, kind=None, **limits):
+def driver_for(name, kind=None, servo=(), **limits):
     data = load_driver(name).model_dump()
     data["commands"]["kind"] = kind or data["commands"]["kind"]
     data["limits"] |= limits
+    data["servo"] |= dict(servo)
     return Driver.model_validate(data)
 
 
@@ -30,7 +31,10 @@ def push(joint, amount=1.0, grip=0.0):
 
 
 class IdealArm:
-    """`joints` and `pose` may be replaced, to change or drop a report before it is heard."""
+    """`joints` and `pose` may be replaced, to change or drop a report before it is heard.
+
+    `disturb` may be replaced, to give the angles that the arm reaches for a setpoint.
+    """
 
     def __init__(self, driver, angles=None, speed=1.0, shadow=False):
         self.driver, self.cell = driver, Cell(arm=driver.model, goal=Pose(position=(0.1, 0.2, 0.8)))
@@ -39,7 +43,7 @@ class IdealArm:
         self.supervisor = HardwareSupervisor(driver, None if shadow else self, Patience())
         self.supervisor.speed = speed
         self.joints = self.pose = lambda report: report
-        self.cycles, self.clock_ahead, self.blocked = 0, 0.0, False
+        self.cycles, self.clock_ahead, self.disturb = 0, 0.0, None
         self.commands, self.goals, self.readings, self.path = [], [], [], []
         self.run(0.2)
 
@@ -52,10 +56,15 @@ class IdealArm:
         return self
 
     def start_anywhere(self):
-        """Homing needs no home pose to start from; an episode then takes its place."""
-        self.supervisor.home(self.now)
-        self.supervisor.mode = "running"
+        """An episode, with none of the objections to one but those to homing."""
+        supervisor = self.supervisor
+        supervisor.home(self.now)
+        supervisor.mode = "disarmed"
+        supervisor._arm("running", list, 0.05, -math.inf, self.now)
         return self
+
+    def block(self):
+        self.disturb = lambda wanted: self.state[0]
 
     def move(self, command):
         self.commands.append(command)
@@ -70,9 +79,9 @@ class IdealArm:
         for _ in range(cycles):
             self.cycles += 1
             setpoint = self.controller.setpoint(self.now + self.clock_ahead)
-            angles = self.state[0] if self.blocked else setpoint[0]
+            angles = self.disturb(setpoint[0]) if self.disturb else setpoint[0]
             self.state = angles, (angles - self.state[0]) / CYCLE
-            if self.driver.commands.kind == "trajectory" and not self.blocked:
+            if self.driver.commands.kind == "trajectory" and not self.disturb:
                 self.state = setpoint
             self.path.append(angles)
             if supervised:

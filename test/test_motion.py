@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from ideal_arm import ARMS, EVERYWHERE, KINDS, IdealArm, driver_for, push
 
 from maxfollow_ros.arm.kinematics import hand_pose
-from maxfollow_ros.arm.motion import Reference
+from maxfollow_ros.arm.motion import REST, Reference
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.sim.hardware.controllers import CYCLE
 
@@ -44,7 +44,7 @@ def test_any_actions_move_the_joints_as_they_do_in_training(kind, simulator):
     arm.run(0.04)  # the first step is a period after the start
     path = arm.run(2.0, lambda reading: next(script))[4::5]
     assert np.abs(np.array(trained) - trained[0]).max() > 0.08
-    errors = np.abs(path - trained).max(axis=0)
+    errors = np.abs(path - arm.driver.home - (trained - arm.driver.arm.home)).max(axis=0)
     assert errors[:4].max() < 0.008 and errors.max() < 0.02  # dry friction slows the light wrist
 
 
@@ -111,8 +111,8 @@ def test_the_hand_stops_at_the_floor_of_the_workspace_and_can_leave_it(kind):
 
 @each_kind
 def test_a_blocked_joint_is_commanded_no_farther_than_the_lead(kind):
-    arm = IdealArm(driver_for("panda", kind)).start()
-    arm.blocked = True
+    arm = IdealArm(driver_for("panda", kind, servo={"slack": [1] * 7})).start()
+    arm.block()
     arm.run(0.5, push(0))
     pressing = arm.controller.setpoint(math.inf)[0][0]
     assert pressing == pytest.approx(arm.driver.limits.lead, abs=0.002)
@@ -198,19 +198,19 @@ def assert_within_bounds(path, driver):
 )
 def test_no_actions_timing_or_measurements_take_the_reference_outside_its_limits(name, spells):
     driver = cramped(name)
-    reference, path = Reference(driver, 0.05, driver.home.tolist()), []
+    reference, path = Reference(driver, 0.05, driver.home), []
     for action, steps, cycles, error in spells:
         for _ in range(steps):
-            now, before = len(path) * CYCLE, [leg.rest for leg in reference.plan.legs]
-            measured = [angle + error for angle, _ in reference.plan.at(now)]
-            reference.steer(action, measured, now)
-            leads = np.abs(np.subtract([leg.rest for leg in reference.plan.legs], measured))
-            allowed = np.maximum(np.abs(np.subtract(before, measured)), driver.limits.lead)
+            now, before = len(path) * CYCLE, reference.plan.rows[REST]
+            measured = reference.plan.at(now)[0] + error
+            reference.steer(3 * np.array(action), measured, now)
+            leads = np.abs(reference.plan.rows[REST] - measured)
+            allowed = np.maximum(np.abs(before - measured), driver.limits.lead)
             assert (leads <= allowed + ROUNDING).all()
-            path += [np.array(reference.plan.at(now + n * CYCLE))[:, 0] for n in range(cycles)]
+            path += [reference.plan.at(now + n * CYCLE)[0] for n in range(cycles)]
     now = len(path) * CYCLE
     reference.brake(now)
-    path += [np.array(reference.plan.at(now + n * CYCLE))[:, 0] for n in range(50)]
+    path += [reference.plan.at(now + n * CYCLE)[0] for n in range(50)]
     assert_smooth(path, driver)
     assert_within_bounds(np.array(path), driver)
     assert (path[-1] == path[-10]).all()

@@ -3,7 +3,9 @@
 import dataclasses
 import gc
 import math
+import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,6 +66,22 @@ def test_episodes_leave_nothing_behind_in_memory():
         gc.collect()
         blocks.append(sys.getallocatedblocks())
     assert blocks[-1] - blocks[1] < 500  # over 2,000 ticks
+
+
+KERNELS_IN_AN_EPISODE = """
+import gc, numba, test_stand_in as test
+rehearsal, pilot = test.rehearse(test.SHOWCASE[2])
+kernels = [each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher]
+for _ in range(2):
+    print(sum(len(kernel.overloads) for kernel in kernels))
+    rehearsal.play(pilot, seed=0)
+"""
+
+
+def test_no_kernel_is_loaded_while_the_arm_moves():
+    command = [sys.executable, "-c", KERNELS_IN_AN_EPISODE]
+    before, after = map(int, subprocess.check_output(command, cwd=Path(__file__).parent).split())
+    assert 0 < before == after
 
 
 def test_a_users_cell_is_reached_into_as_hardware_whatever_its_randomised_delay():

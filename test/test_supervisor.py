@@ -88,8 +88,8 @@ def test_bad_input_stops_the_arm_and_the_stop_latches(reason, kind):
 def test_joints_that_repeat_under_fresh_stamps_are_frozen(arm):
     arm.start().run(2)
     assert arm.supervisor.mode == "running"  # standing still on purpose is no fault
-    arm.blocked = True
-    arm.run(1, push(0))
+    arm.block()
+    arm.run(1.5, push(0))
     assert "frozen input" in arm.supervisor.reason
 
 
@@ -258,7 +258,7 @@ def test_a_profile_changes_only_the_keys_that_it_gives(tmp_path):
 
 def test_the_jacos_grip_point_is_its_makers_end_effector():
     driver = load_driver("jaco")
-    position = np.subtract(hand_pose(driver.chain, driver.home)[0], driver.arm.mount.position)
+    position = np.subtract(hand_pose(driver.chain, driver.arm.home)[0], driver.arm.mount.position)
     assert position == pytest.approx([0.3971, -0.0179, 0.1128], abs=2e-4)
 
 
@@ -303,6 +303,7 @@ def test_a_slow_gripper_gets_one_goal_at_a_time_and_never_holds_the_arm_up(arm):
         ("model: gen3\ngripper: {shut: 0}", "same position"),
         ("model: gen3\ngripper: {stroke: 85}", "gripper.stroke"),
         ("model: gen3\ncommands: {topic: my arm}", "commands.topic"),
+        ("model: gen3\nservo: {lag: 60}", "servo.lag"),
         ("model: gen3\nlimits: {position: {2: [1, -1]}}", "lower bound first"),
         ("model: gen3\nlimits: {position: {2: [-128, 128]}}", "limits.position.2"),
         ("model: gen3\nlimits: {position: {2: [-1, 0]}}", "joint_2 cannot reach its home"),

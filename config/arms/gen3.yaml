@@ -64,4 +64,5 @@ driver:
     velocity: [1.3963, 1.3963, 1.3963, 1.3963, 1.2218, 1.2218, 1.2218]
     acceleration: [1, 1, 1, 1, 10, 10, 10]
     lead: 0.045
+  servo: {lag: 0.06, slack: [0.0015, 0.0015, 0.0015, 0.0015, 0.0015, 0.0015, 0.0015]}
   stand_in: {state_rate: 1000, gripper_type: control_msgs/action/ParallelGripperCommand}

@@ -67,4 +67,5 @@ driver:
     velocity: [1.71, 1.71, 1.745, 2.268, 2.443, 3.141, 3.141]
     acceleration: [10, 10, 10, 10, 10, 10, 10]
     lead: 0.05
+  servo: {lag: 0.2, slack: [0.0015, 0.0015, 0.0015, 0.0015, 0.0015, 0.0015, 0.0015]}
   stand_in: {state_rate: 100, smoothing: 0.095, gripper_rate: 100}

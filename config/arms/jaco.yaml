@@ -66,4 +66,5 @@ driver:
     velocity: [0.628, 0.628, 0.628, 0.628, 0.837, 0.837, 0.837]
     acceleration: [4, 4, 4, 4, 4, 4, 4]  # Kinova gives none; the trained motion needs 3.5
     lead: 0.03
+  servo: {lag: 0.15, slack: [0.006, 0.006, 0.006, 0.006, 0.006, 0.006, 0.006]}  # for 10 states a second
   stand_in: {state_rate: 10, gripper_type: kinova_msgs/action/SetFingersPosition}

@@ -69,4 +69,10 @@ driver:
     velocity: [2.175, 2.175, 2.175, 2.175, 2.61, 2.61, 2.61]
     acceleration: [15, 7.5, 10, 12.5, 15, 20, 20]
     lead: 0.03
-  stand_in: {state_rate: 1000, gripper_rate: 50, gripper_time: 1}
+  # The joints are springs, which friction and a load of about 1 kg stretch this far.
+  servo: {lag: 0.06, slack: [0.01, 0.01, 0.01, 0.01, 0.008, 0.01, 0.02]}
+  stand_in:
+    state_rate: 1000
+    gains: {stiffness: [600, 600, 600, 600, 250, 150, 50], damping: [30, 30, 30, 30, 10, 10, 5]}
+    gripper_rate: 50
+    gripper_time: 1

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from maxfollow_ros.arm.driver import Driver
-from maxfollow_ros.arm.motion import Plan
+from maxfollow_ros.arm.motion import END, Plan
 from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.arm.readings import FORESIGHT, Track
 
@@ -51,6 +51,9 @@ class Output(ABC):
         """Take readings that have passed their checks. A wild one would look like a wrap."""
         self._turns = [joint.turns for joint in joints]
 
+    def relent(self) -> None:  # noqa: B027
+        """Make up for no lost ground until the next readings: something is in the way."""
+
     def is_ready(self, now: float) -> bool:
         """Whether a new plan may be sent."""
         return True
@@ -87,7 +90,7 @@ class TrajectoryOutput(Output):
 
     def command(self, plan: Plan, now: float) -> Command:
         """A plan that begins now."""
-        _, _, ends, speeds, rests = zip(*plan.legs, strict=True)
+        ends, speeds, rests = plan.rows[END:].tolist()
         end = Point(plan.driving, self._as_reported(ends), speeds)
         rest = Point(plan.driving + plan.braking, self._as_reported(rests), _STILL)
         return Trajectory(self._driver.joints, (end, rest))
@@ -100,7 +103,7 @@ class PositionOutput(Output):
 
     def command(self, plan: Plan, now: float) -> Command:
         """The plan's angles at this moment. After a pause in the stream, a step towards them."""
-        planned, rate = [angle for angle, _ in plan.at(now)], self._driver.commands.rate
+        planned, rate = plan.at(now)[0].tolist(), self._driver.commands.rate
         self._angles = [
             _towards(angle, last, min(top, _FASTEST) / rate)
             for angle, last, top in zip(
@@ -125,14 +128,18 @@ class VelocityOutput(Output):
         self._extra = [
             _clip(_CATCH_UP * (angle - joint.at(now)), _MOST_CATCH_UP * abs(joint.speed))
             * (now - joint.heard <= FORESIGHT)
-            for (angle, _), joint in zip(plan.at(now), joints, strict=True)
+            for angle, joint in zip(plan.at(now)[0].tolist(), joints, strict=True)
         ]
+
+    def relent(self) -> None:
+        """Drop the extra speed."""
+        self._extra = _STILL
 
     def command(self, plan: Plan, now: float) -> Command:
         """The plan's speeds with the extra, within the limits."""
         limits, rate, speeds = self._driver.limits, self._driver.commands.rate, []
-        for (_, speed), extra, last, top, acceleration in zip(
-            plan.at(now),
+        for speed, extra, last, top, acceleration in zip(
+            plan.at(now)[1].tolist(),
             self._extra,
             self._speeds,
             limits.velocity,

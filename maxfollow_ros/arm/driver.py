@@ -1,7 +1,6 @@
 """A real arm's driver: the `driver` section of its profile, and a user's changes to that."""
 
 import math
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
@@ -14,7 +13,7 @@ from maxfollow_ros.arm.profile import JOINTS, ArmProfile, Pose, load_arm
 from maxfollow_ros.arm.twin import Twin, imitate
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
-from maxfollow_ros.files import Schema, parse_yaml, respelled, validate
+from maxfollow_ros.files import Schema, parse_yaml, respelled, user_path, validate
 
 _FOR_EACH_JOINT = Field(min_length=JOINTS, max_length=JOINTS)
 RosName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
@@ -92,6 +91,13 @@ class Limits(Schema):
         return self
 
 
+class Servo(Schema):
+    """How closely the joints follow their commands while nothing is in the way."""
+
+    lag: float = Field(gt=0, le=1)  # s from a command to the report of its effect, at most
+    slack: Annotated[tuple[PositiveFloat, ...], _FOR_EACH_JOINT]  # rad, beside that lag
+
+
 class Placement(Pose):
     """Where a frame stands in another."""
 
@@ -103,11 +109,19 @@ class Placement(Pose):
         return self
 
 
+class Gains(Schema):
+    """A driver's own springs and dampers, where it commands torques."""
+
+    stiffness: Annotated[tuple[PositiveFloat, ...], _FOR_EACH_JOINT]  # N m/rad
+    damping: Annotated[tuple[PositiveFloat, ...], _FOR_EACH_JOINT]  # N m s/rad
+
+
 class Habits(Schema):
     """How the driver behaves, for the simulator to stand in for it."""
 
     state_rate: PositiveFloat  # Hz
     smoothing: NonNegativeFloat = 0  # s: the time constant with which it follows a command
+    gains: Gains | None = None  # without them, the servo is stiff
     gripper_type: str = "control_msgs/action/GripperCommand"
     gripper_rate: PositiveFloat | None = None  # Hz, if it has the last topic to itself
     gripper_time: PositiveFloat = 0.5  # s that a goal takes
@@ -124,6 +138,7 @@ class Driver(Schema):
     commands: Commands
     gripper: Fingers
     limits: Limits
+    servo: Servo
     stand_in: Habits
 
     @model_validator(mode="after")
@@ -179,7 +194,7 @@ class Driver(Schema):
 
 def load_driver(source: str) -> Driver:
     """A built-in arm's driver by name, or a YAML file that names a `model` and changes its keys."""
-    path = Path(source).expanduser()
+    path = user_path(source)
     changes = parse_yaml(path) if path.suffix else {"model": source}
     if not isinstance(changes, dict) or "model" not in changes:
         raise InputError(f"{source} has no key 'model', to name the built-in arm that it changes")

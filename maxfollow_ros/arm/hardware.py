@@ -7,15 +7,15 @@ from typing import Protocol
 import numpy as np
 
 from maxfollow_ros.arm.cell import Cell
-from maxfollow_ros.arm.commands import OUTPUTS, Command
+from maxfollow_ros.arm.commands import Command
+from maxfollow_ros.arm.drive import Drive
 from maxfollow_ros.arm.driver import Driver
 from maxfollow_ros.arm.frames import BadReadingError, Frames
 from maxfollow_ros.arm.gripper import Grip, left_finger
-from maxfollow_ros.arm.motion import Reference
 from maxfollow_ros.arm.pace import Pace
 from maxfollow_ros.arm.profile import JOINTS
-from maxfollow_ros.arm.readings import Senses, Track
-from maxfollow_ros.arm.supervisor import Patience, Supervisor, problems
+from maxfollow_ros.arm.readings import Senses, Track, positions
+from maxfollow_ros.arm.supervisor import Mode, Patience, Supervisor, problems
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.errors import InputError
 
@@ -26,11 +26,9 @@ _NEAR_HOME, _AT_HOME = 0.1, 0.01  # rad
 _GRASP_RANGE = 0.05  # m from the hand to the origin of an object that it holds
 _STILL = 0.05  # rad/s
 _HOMING_PERIOD = 0.05  # s
-_HOMING_ACTION = 0.6  # about 0.1 rad/s
+_HOMING_SPEED = 0.6  # about 0.1 rad/s
 _HOMING_APPROACH = 0.05  # rad from home, where it begins to slow down
 _HOMING_PATIENCE = 5.0, 15.0  # s, and s more for each radian
-_UNMOVED = 1e-4  # rad; above an encoder's noise
-_TRACKING_ERROR = 2  # leads: twice as far as the reference goes by itself
 
 
 class Link(Protocol):
@@ -53,9 +51,9 @@ class HardwareSupervisor(Supervisor):
         finger = Track(driver.gripper.joint, None, reports_speed=False)
         senses = Senses(driver.arm, driver.joints, [finger], _known_frames(driver))
         super().__init__(driver.model, driver.chain, senses, patience)
-        self._driver, self._link, self._home = driver, link, driver.home.tolist()
-        Reference(driver, _HOMING_PERIOD, self._home)  # loads its kernel before time counts
-        self.grip = Grip(driver.gripper, link.grip if link else lambda goal: None)
+        self._driver, self._link, self._home = driver, link, driver.home
+        self._load_kernels()
+        self.grip = Grip(driver.gripper, link.grip if link else _ignore)
 
     def objections(self, cell: Cell, now: float) -> list[str]:
         """Why an episode could not start now."""
@@ -88,22 +86,21 @@ class HardwareSupervisor(Supervisor):
 
     def pulse(self, now: float) -> None:
         """Stream a command, and disarm once a stopping arm is at rest."""
-        if self.mode != "disarmed" and self._output.streamed:
-            if now - self._sent_at > self._timeout:  # the arm may be anywhere by now
-                self.stop("the stream of commands stalled", now, fault=True)
-                self.mode = "disarmed"
-                return
-            self._send(now)
-        if self.mode == "stopping" and now >= self._reference.plan.ends and not self._output.moving:
+        if self.mode == "disarmed":
+            return
+        try:
+            self._drive.stream(now)
+        except BadReadingError as error:  # the arm may be anywhere by now, so nothing more is sent
+            self.stop(str(error), now, fault=True)
+            self.mode = "disarmed"
+        if self.mode == "stopping" and self._drive.is_over(now):
             self.mode = "disarmed"
 
-    def _begin(self, period: float, floor: float, now: float) -> None:
-        self._measured = [joint.position for joint in self.senses.joints]
-        self._reference = Reference(self._driver, period, self._measured, floor)
-        self._output = OUTPUTS[self._driver.commands.kind](self._driver)
-        self._output.trust(self._reference.plan, self.senses.joints, now)
-        self._unmoved, self._sent_at = (self._measured, now), now
-        self._pace = Pace(period, self._timeout, self.senses.joints[0].heard)
+    def _begin(self, mode: Mode, period: float, floor: float, now: float) -> None:
+        joints, speed = self.senses.joints, self.speed if mode == "running" else _HOMING_SPEED
+        send = self._link.move if self._link else _ignore
+        self._drive = Drive(self._driver, joints, send, period, floor, speed, self._timeout, now)
+        self._pace = Pace(period, self._timeout, joints[0].heard)
         self.grip.forget(now)
 
     def _advance(self, now: float) -> Floats | None:
@@ -111,48 +108,33 @@ class HardwareSupervisor(Supervisor):
         if not self._pace.takes_step(joints[0].heard, now):
             return None
         self.senses.check_joints(now - self._timeout)
-        self._measured = [joint.at(now) for joint in joints]
+        angles = [joint.at(now) for joint in joints]
         if self._link:
-            self._check_tracking(now)
-            self._output.trust(self._reference.plan, joints, now)
+            self._drive.track(angles, now)
         if self.mode == "homing":
             self._step_home(now)
             return None
         finger, closing = left_finger(self._driver.gripper, self.senses.fingers[0])
         speeds = [joint.speed / self.speed for joint in joints]  # as if in slow motion
         pose = self._object_pose(now)
-        return np.array([*self._measured, finger, -finger, *pose, *speeds, closing, -closing])
+        return np.array([*angles, finger, -finger, *pose, *speeds, closing, -closing])
 
     def _move(self, action: list[float], now: float) -> None:
         if self._link:
-            self._steer([push * self.speed for push in action[:JOINTS]], now)
+            self._drive.steer(action[:JOINTS], now)
             self.grip.follow(action[JOINTS], now)
 
     def _halt(self, now: float) -> None:
-        """A new trajectory would pull the arm to the plan from wherever it is.
+        self._drive.halt(now)
 
-        So if the plan has ended, or the arm has left it, the driver is left with the last one.
-        """
-        measured = [joint.position for joint in self.senses.joints]
-        is_astray = now >= self._reference.plan.ends or self._worst_error(measured, now)[0] > 1
-        if self._output.is_ready(now) and (self._output.streamed or not is_astray):
-            self._reference.brake(now)
-            self._send_plan(now)
-
-    def _steer(self, action: list[float], now: float) -> None:
-        if self._output.is_ready(now):
-            self._reference.steer(action, self._measured, now)
-            self._send_plan(now)
-
-    def _send_plan(self, now: float) -> None:
-        """Where the limits allowed no new plan, the driver is left to finish the old one."""
-        if not self._output.streamed and self._reference.plan.began == now:
-            self._send(now)
-
-    def _send(self, now: float) -> None:
-        self._sent_at = now
-        if self._link:
-            self._link.move(self._output.command(self._reference.plan, now))
+    def _load_kernels(self) -> None:
+        """Take a step on paper, before time counts."""
+        joints = [Track(name, None) for name in self._driver.joints]
+        for joint in joints:
+            joint.hear(0.0, 0.0, stamp=0, now=0.0)
+        drive = Drive(self._driver, joints, _ignore, _HOMING_PERIOD, -math.inf, 1.0, 1.0, now=0.0)
+        drive.track([0.0] * JOINTS, 0.0)
+        drive.steer([0.0] * JOINTS, 0.0)
 
     def _step_home(self, now: float) -> None:
         way = self._to_home()
@@ -161,12 +143,10 @@ class HardwareSupervisor(Supervisor):
         elif now > self._home_by:
             raise BadReadingError("homing is blocked, by an obstacle or by the workspace's edge")
         else:
-            gain = _HOMING_ACTION / max(distance, _HOMING_APPROACH)
-            self._steer([gain * part for part in way], now)
+            self._drive.steer((way / max(distance, _HOMING_APPROACH)).tolist(), now)
 
-    def _to_home(self) -> list[float]:
-        pairs = zip(self._home, self.senses.joints, strict=True)
-        return [home - joint.position for home, joint in pairs]
+    def _to_home(self) -> Floats:
+        return self._home - positions(self.senses.joints)
 
     def _object_pose(self, now: float) -> tuple[float, ...]:
         pose = self.senses.object_pose(now - self._timeout)
@@ -199,22 +179,9 @@ class HardwareSupervisor(Supervisor):
             if abs(joint.speed) > _STILL:
                 raise BadReadingError("the arm is moving")
 
-    def _worst_error(self, angles: Sequence[float], now: float) -> tuple[float, str]:
-        """The joint that is furthest from the plan: its error in leads, and its name."""
-        pairs = zip(self._reference.plan.at(now), angles, strict=True)
-        errors = (abs(planned - angle) / self._driver.limits.lead for (planned, _), angle in pairs)
-        return max(zip(errors, self._driver.joints, strict=True))
 
-    def _check_tracking(self, now: float) -> None:
-        error, name = self._worst_error(self._measured, now)
-        if not error <= _TRACKING_ERROR:
-            distance = error * self._driver.limits.lead
-            raise BadReadingError(f"tracking error: {name} is {distance:.2f} rad from its command")
-        reported = [joint.position for joint in self.senses.joints]
-        if error < 0.5 or math.dist(reported, self._unmoved[0]) > _UNMOVED:
-            self._unmoved = reported, now
-        elif now - self._unmoved[1] > 2 * self._timeout:
-            raise BadReadingError("frozen input: the joints do not follow their commands")
+def _ignore(command: object) -> None:
+    pass
 
 
 def _known_frames(driver: Driver) -> Frames:

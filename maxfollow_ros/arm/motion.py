@@ -4,28 +4,24 @@ Every plan ends at rest, at a point that the limits allow. So it is always safe 
 """
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from maxfollow_ros.arm.driver import Driver
+from maxfollow_ros.arm.geometry import store
 from maxfollow_ros.arm.kinematics import STEP_SIZE, STIFFNESS, hand_pose
+from maxfollow_ros.arm.profile import JOINTS
+from maxfollow_ros.arrays import Floats
+from maxfollow_ros.compiled import kernel
+
+# The rows of a plan. Each joint accelerates evenly from its start to its end, then to its rest.
+START, START_SPEED, END, END_SPEED, REST = range(5)
 
 _FREQUENCY = math.sqrt(STIFFNESS)  # rad/s
 _OVERRUN = 1.3  # periods for which a plan drives on, so that a late successor finds it unbraked
 _MARGIN = 0.02  # rad to keep from the end of a joint's range
 _ROUNDING = 1e-12
-
-
-class Leg(NamedTuple):
-    """One joint's part in a plan: it accelerates evenly from `start` to `end`, then to `rest`."""
-
-    start: float
-    start_speed: float
-    end: float
-    end_speed: float
-    rest: float
 
 
 class Plan(NamedTuple):
@@ -34,24 +30,25 @@ class Plan(NamedTuple):
     began: float
     driving: float
     braking: float
-    legs: Sequence[Leg]
+    rows: Floats  # (5, 7)
 
     @property
     def ends(self) -> float:
         """When the arm is at rest."""
         return self.began + self.driving + self.braking
 
-    def at(self, now: float) -> list[tuple[float, float]]:
-        """Each joint's angle and speed."""
-        if (t := now - self.began) < self.driving:
-            share = t / self.driving
-            return [
-                (start + (first + (last - first) * share / 2) * t, first + (last - first) * share)
-                for start, first, _, last, _ in self.legs
-            ]
-        left = max(self.ends - now, 0.0)
-        share = left / self.braking
-        return [(rest - last * share * left / 2, last * share) for _, _, _, last, rest in self.legs]
+    def at(self, now: float) -> Floats:
+        """The angles and the speeds: (2, 7)."""
+        states = np.empty((2, JOINTS))
+        _sample(self, now, states)
+        return states
+
+
+class _Bounds(NamedTuple):
+    joints: Floats  # (7, 4): the lowest and highest angle, the top speed, its most change in a plan
+    lead: float
+    workspace: Floats  # (2, 3)
+    chain: Floats
 
 
 class Reference:
@@ -62,74 +59,93 @@ class Reference:
         period: Seconds from one action to the next.
         angles: Where the joints stand still now.
         floor: A height to which the floor of the workspace is raised.
+        speed: The share of the trained top speed that no joint passes.
     """
 
     def __init__(
-        self, driver: Driver, period: float, angles: Sequence[float], floor: float = -math.inf
+        self,
+        driver: Driver,
+        period: float,
+        angles: Floats,
+        floor: float = -math.inf,
+        speed: float = 1.0,
     ) -> None:
         phase = _FREQUENCY * period
         kept = (1 - phase) * math.exp(-phase)  # of a joint's speed, over one step
         self._top_speed = STEP_SIZE * _FREQUENCY * phase * math.exp(-phase) / (1 - kept)
         self._response = (1 - kept) * _OVERRUN
         limits, driving = driver.limits, _OVERRUN * period
-        (x, y, z), highest = limits.workspace
-        self._lead, self._workspace = limits.lead, ((x, y, max(z, floor)), highest)
-        self._limits = [
-            (low + _MARGIN, high - _MARGIN, min(speed, self._top_speed), acceleration * driving)
-            for (low, high), speed, acceleration in zip(
-                driver.ranges, limits.velocity, limits.acceleration, strict=True
-            )
+        joints = np.c_[
+            np.add(driver.ranges, (_MARGIN, -_MARGIN)),
+            np.minimum(limits.velocity, speed * self._top_speed),
+            np.multiply(limits.acceleration, driving),
         ]
-        self._chain = driver.chain
-        self._chain[0] = (0, 0, 0, 0, 0, 0, 1)  # the workspace is in the base frame
-        self._hand = self._hand_at(angles)
+        workspace, chain = np.array(limits.workspace, float), driver.chain
+        workspace[0, 2] = max(workspace[0, 2], floor)
+        chain[0] = (0, 0, 0, 0, 0, 0, 1)  # the workspace is in the base frame
+        self._bounds = _Bounds(joints, limits.lead, workspace, chain)
         # Long enough to brake, and to go on aiming at the same rest, within the acceleration limit.
         braking = max(2 * self._top_speed / min(limits.acceleration) - driving, period)
-        legs = [Leg(angle, 0.0, angle, 0.0, angle) for angle in angles]
-        self.plan = Plan(-math.inf, driving, braking, legs)
+        self.plan = Plan(-math.inf, driving, braking, np.outer((1, 0, 1, 0, 1), angles))
 
-    def steer(self, action: Sequence[float], measured: Sequence[float], now: float) -> None:
-        """Move as each joint's action, within [-1, 1], does in training."""
-        states = self.plan.at(now)
-        wishes = [
-            speed + self._response * (self._top_speed * push - speed)
-            for (_, speed), push in zip(states, action, strict=True)
-        ]
-        self._replan(states, wishes, measured, now)
+    def steer(self, action: Floats, measured: Floats, now: float) -> None:
+        """Move as each joint's action does in training. `measured` holds the angles."""
+        self._replan(action, self._response, measured, now)
 
     def brake(self, now: float) -> None:
         """Come to rest as soon as the limits allow."""
-        rests = [leg.rest for leg in self.plan.legs]
-        self._replan(self.plan.at(now), [0.0] * len(rests), rests, now)
+        self._replan(np.zeros(JOINTS), 1.0, self.plan.rows[REST], now)
 
-    def _replan(
-        self,
-        states: Sequence[tuple[float, float]],
-        wishes: Sequence[float],
-        measured: Sequence[float],
-        now: float,
-    ) -> None:
-        """End the driving at the speeds nearest to those wished for, or else keep the old plan."""
-        _, driving, braking, old_legs = self.plan
-        lever, lead, legs = (driving + braking) / 2, self._lead, []
-        for (angle, speed), wish, actual, old, (low, high, top, change) in zip(
-            states, wishes, measured, old_legs, self._limits, strict=True
-        ):
-            # A joint that is past a bound may stay there or come back, and is never dragged.
-            low = min(max(low, actual - lead), old.rest)
-            high = max(min(high, actual + lead), old.rest)
-            coasted = angle + speed * driving / 2  # its rest, if it ends the driving at no speed
-            end_speed = min(max(wish, (low - coasted) / lever), (high - coasted) / lever)
-            end_speed = min(max(end_speed, speed - change, -top), speed + change, top)
-            rest = coasted + end_speed * lever
-            if not low - _ROUNDING <= rest <= high + _ROUNDING:
-                return
-            legs.append(Leg(angle, speed, coasted + end_speed * driving / 2, end_speed, rest))
-        hand = self._hand_at([leg.rest for leg in legs])
-        for new, before, lowest, highest in zip(hand, self._hand, *self._workspace, strict=True):
-            if not min(lowest, before) <= new <= max(highest, before):
-                return
-        self.plan, self._hand = Plan(now, driving, braking, legs), hand
+    def _replan(self, action: Floats, response: float, measured: Floats, now: float) -> None:
+        old, rows = self.plan, np.empty((REST + 1, JOINTS))
+        states = old.at(now)
+        if _plan(self._bounds, old, states, action, self._top_speed, response, measured, rows):
+            self.plan = Plan(now, old.driving, old.braking, rows)
 
-    def _hand_at(self, angles: Sequence[float]) -> Sequence[float]:
-        return hand_pose(self._chain, np.array(angles))[0]
+
+@kernel
+def _sample(plan: Plan, now: float, states: Floats) -> None:
+    t = now - plan.began
+    left = max(plan.began + plan.driving + plan.braking - now, 0.0)
+    for joint in range(JOINTS):
+        first, last = plan.rows[START_SPEED, joint], plan.rows[END_SPEED, joint]
+        if t < plan.driving:
+            speed = first + (last - first) * t / plan.driving
+            store(states[:, joint], 0, (plan.rows[START, joint] + (first + speed) / 2 * t, speed))
+        else:
+            speed = last * left / plan.braking
+            store(states[:, joint], 0, (plan.rows[REST, joint] - speed / 2 * left, speed))
+
+
+@kernel
+def _plan(
+    bounds: _Bounds,
+    old: Plan,
+    states: Floats,
+    action: Floats,
+    top_speed: float,
+    response: float,
+    measured: Floats,
+    rows: Floats,
+) -> bool:
+    """End the driving at the speeds nearest to those wished for. False if the bounds allow none."""
+    lever = (old.driving + old.braking) / 2
+    for joint in range(JOINTS):
+        (angle, speed), (low, high, top, change) = states[:, joint], bounds.joints[joint]
+        # A joint that is past a bound may stay there or come back, and is never dragged.
+        low = min(max(low, measured[joint] - bounds.lead), old.rows[REST, joint])
+        high = max(min(high, measured[joint] + bounds.lead), old.rows[REST, joint])
+        coasted = angle + speed * old.driving / 2  # its rest, if it ends the driving at no speed
+        wish = speed + response * (top_speed * action[joint] - speed)
+        end_speed = min(max(wish, (low - coasted) / lever), (high - coasted) / lever)
+        end_speed = min(max(end_speed, speed - change, -top), speed + change, top)
+        end, rest = coasted + end_speed * old.driving / 2, coasted + end_speed * lever
+        if not low - _ROUNDING <= rest <= high + _ROUNDING:
+            return False
+        store(rows[:, joint], 0, (angle, speed, end, end_speed, rest))
+    hand, before = hand_pose(bounds.chain, rows[REST]), hand_pose(bounds.chain, old.rows[REST])
+    for axis in range(3):
+        (lowest, highest), was = bounds.workspace[:, axis], before[0][axis]
+        if not min(lowest, was) <= hand[0][axis] <= max(highest, was):
+            return False
+    return True

@@ -5,10 +5,13 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from maxfollow_ros.arm.cell import Cell
 from maxfollow_ros.arm.frames import IDENTITY, BadReadingError, Frames
 from maxfollow_ros.arm.kinematics import Frame
 from maxfollow_ros.arm.profile import ArmProfile, Pose
+from maxfollow_ros.arrays import Floats
 
 WORLD_FRAME = "world"  # the simulator's name for the frame that the policies work in
 OBJECT_TOPIC = "object_pose"
@@ -92,6 +95,11 @@ class Track:
         self._earlier = self.stamp, self.position
 
 
+def positions(tracks: Sequence[Track]) -> Floats:
+    """Where some joints were last reported."""
+    return np.array([track.position for track in tracks])
+
+
 class Senses:
     """The newest of everything that is reported about one arm and its cell."""
 
@@ -123,12 +131,12 @@ class Senses:
 
     def hear_joints(self, report: JointReport, now: float) -> None:
         """Take any of the arm's joints from a report. Other devices may share its topic."""
-        stamp, names, positions, speeds = report
+        stamp, names, angles, speeds = report
         unknown = [math.nan] * len(names)
-        positions = positions if len(positions) == len(names) else unknown
+        angles = angles if len(angles) == len(names) else unknown
         speeds = speeds if len(speeds) == len(names) else unknown
         for index, track in self._find(tuple(names)):
-            track.hear(positions[index], speeds[index], stamp, now)
+            track.hear(angles[index], speeds[index], stamp, now)
 
     def hear_pose(self, subject: Subject, report: PoseReport, now: float) -> None:
         """Take a pose. The object's is carried into the cell now, ahead of the next joint state."""

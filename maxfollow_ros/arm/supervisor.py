@@ -116,14 +116,14 @@ class Supervisor(ABC):
             raise InputError(f"the arm is {self.mode}")
         if found := objections():
             raise InputError("; ".join(found))
-        self._begin(period, floor, now)
+        self._begin(mode, period, floor, now)
         self.mode, self.reason, self.faulted = mode, mode, False
 
     def _pose_lags(self) -> bool:
         return abs(self.senses.joints[0].stamp - self.senses.object_stamp) > self._pose_lag * 1e9
 
     @abstractmethod
-    def _begin(self, period: float, floor: float, now: float) -> None: ...
+    def _begin(self, mode: Mode, period: float, floor: float, now: float) -> None: ...
 
     @abstractmethod
     def _advance(self, now: float) -> Floats | None: ...
@@ -162,7 +162,7 @@ class SimulationSupervisor(Supervisor):
         super().__init__(model, arm.chain, senses, patience)
         self._send, self._answered = send, 0
 
-    def _begin(self, period: float, floor: float, now: float) -> None:
+    def _begin(self, mode: Mode, period: float, floor: float, now: float) -> None:
         self.senses.forget()  # it may be from before a reset
         self._period, self._last_step_at = round(period * 1e9), now
         self._due: int | None = None

@@ -15,7 +15,8 @@ from maxfollow_ros.arrays import Floats
 from maxfollow_ros.compiled import kernel
 
 _PASSES = 3  # a fixed number keeps the angles smooth in the pose
-_DAMPING, _TURN_WEIGHT = 0.03, 0.3  # m
+_DAMPING = 0.05  # m; with less, the angles jump where the arm is stretched out
+_TURN_WEIGHT = 0.3  # m/rad
 
 
 class Twin(NamedTuple):

@@ -17,7 +17,7 @@ from maxfollow_ros.arm.readings import OBJECT_TOPIC, JointReport, PoseReport
 from maxfollow_ros.sim.composuite.tasks import Task
 from maxfollow_ros.sim.episode import Episode
 from maxfollow_ros.sim.hardware.controllers import CYCLE, DriverError, make_controller
-from maxfollow_ros.sim.hardware.stiff_arm import StiffArm, measure, servo_action
+from maxfollow_ros.sim.hardware.stiff_arm import StiffArm, measure
 
 _CAMERA_RATE = 30  # Hz
 _FOLLOWING_ERROR = 0.1  # rad
@@ -121,7 +121,7 @@ class StandIn:
             raise DriverError("following error")
         for smoothed, new in zip(target, wanted, strict=True):
             smoothed += self._follows * (new - smoothed)
-        self.episode.step(servo_action(state, target, self._closing))
+        self.episode.step(self.arm.aim(state, target, self._closing))
 
     def _report(self) -> Iterator[Report]:
         driver, habits, state = self.driver, self.driver.stand_in, self.episode.state
