@@ -13,6 +13,7 @@ from maxfollow_ros.settings import Device
 from maxfollow_ros.task_spec import TaskSpec
 
 _ROWS_A_PASS = 2048  # keeps the activations in the cache
+_MANY = 32  # networks
 
 
 def resolve_device(device: Device) -> torch.device:
@@ -53,7 +54,7 @@ class ValueNetworks(nn.Module):
         for layer, width in zip(self.shared, self.widths.shared, strict=True):
             # Normalising bounds the values of states unlike any seen, which would else run away.
             common = nn.functional.layer_norm(layer(common), [width]).relu()
-        signal = self.own[0](common.expand(self.count, -1, -1))
+        signal = self.own[0].of_one(common)
         for layer in self.own[1:]:
             signal = layer(signal.relu_())
         return self.unit * (self.baseline(common) + signal[..., 0].T)
@@ -80,3 +81,12 @@ class _StackedLinear(nn.Module):
 
     def forward(self, signal: torch.Tensor) -> torch.Tensor:
         return torch.baddbmm(self.bias, signal, self.weight)
+
+    def of_one(self, signal: torch.Tensor) -> torch.Tensor:
+        """All K on one signal (N, inputs)."""
+        count = len(self.weight)
+        if count < _MANY or not signal.requires_grad:
+            return self.forward(signal.expand(count, -1, -1))
+        # One wide product is worth a copy of the weights, as K would each keep a gradient.
+        wide = torch.addmm(self.bias.flatten(), signal, self.weight.transpose(0, 1).flatten(1))
+        return wide.unflatten(1, (count, -1)).transpose(0, 1).contiguous()
