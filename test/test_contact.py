@@ -4,6 +4,8 @@ import collections
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from ideal_arm import ARMS, EVERYWHERE, KINDS, IdealArm, driver_for, push
 
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE, Task
@@ -30,23 +32,62 @@ def test_it_slides_along_a_wall_and_presses_no_harder_with_time(kind, speed):
 
     arm.disturb = wall
     path = arm.run(10, push(0)) - home
-    assert arm.supervisor.mode == "running"
+    assert arm.supervisor.mode == "running" and arm.supervisor.contact > 0.3
     assert path[-1, 5] < -0.25 * speed  # with no action of its own; 0.77 on the trained arm
     assert np.mean(depths[-300:]) < 0.008 and max(depths) < 0.015
     assert np.abs(np.diff(path, axis=0)).max() / 0.01 < 0.3 * speed
 
 
+@pytest.mark.parametrize(("speed", "seconds"), [(0.25, 100), (1, 25)])
+def test_a_velocity_driver_does_not_wind_up_against_a_springy_wall(speed, seconds):
+    arm = IdealArm(driver_for("jaco"), speed=speed).start()
+    rng, depths = np.random.default_rng(0), []
+    edge = arm.driver.home[0] + 0.02
+
+    def wall(wanted):
+        depths.append(max(wanted[0] - edge, 0))
+        return wanted - 0.8 * depths[-1] * joint(0)
+
+    arm.disturb = wall
+    arm.joints = lambda report: report._replace(speeds=report.speeds + rng.normal(0, 0.02, 8))
+    arm.run(seconds, push(0))
+    first, *_, last = np.reshape(depths, (5, -1)).max(axis=1)
+    assert arm.supervisor.reason == "running" and last < 1.2 * first
+
+
 @pytest.mark.parametrize("kind", ["position", "kinova_velocity"])
-@pytest.mark.parametrize("sag", [0.002, 0.005, 0.02])
-def test_a_sudden_load_is_yielded_to_only_for_a_moment(kind, sag):
+@pytest.mark.parametrize("sag", [0.002, 0.005, 0.01])
+def test_a_load_is_accepted_and_then_lifted_at_the_trained_speed(kind, sag):
     arm = IdealArm(driver_for("gen3", kind)).start()
     arm.disturb = lambda wanted: wanted + sag * joint(1)
-    sunk = arm.run(5)[:, 1] - arm.driver.home[1]
-    assert sunk.max() < 0.05 + 2 * sag and np.ptp(sunk[150:]) < 1e-4
-    lifted = arm.run(2, push(1, -1))[:, 1]
-    assert lifted[-101] - lifted[-1] == pytest.approx(
-        0.16, abs=0.04 if sag > 0.01 else 0.01
-    )  # a large one uses up lead
+    arm.run(5)
+    lifted = arm.run(3, push(1, -1))[:, 1]
+    assert lifted[-101] - lifted[-1] == pytest.approx(0.16, abs=0.01)
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(ARMS),
+    st.sampled_from(KINDS),
+    st.floats(0.5, 3),
+    st.sampled_from([0, 0.02, 0.3]),
+    st.sampled_from([0, 0.02]),
+)
+def test_no_load_or_false_report_takes_an_idle_arms_plan_far(name, kind, slacks, speed, creep):
+    arm = IdealArm(driver_for(name, kind)).start()
+    sag, on_the_way = slacks * arm.driver.servo.slack[1], collections.deque([None] * 3)
+
+    def falsify(report):
+        positions = report.positions + creep * arm.now * np.eye(8)[2]
+        on_the_way.append(
+            report._replace(positions=positions, speeds=report.speeds + speed * np.eye(8)[0])
+        )
+        return on_the_way.popleft()
+
+    arm.disturb, arm.joints = lambda wanted: wanted + sag * joint(1), falsify
+    arm.run(6)
+    planned = arm.supervisor._drive._reference.plan.at(arm.now)[0]
+    assert np.abs(planned - arm.driver.home).max() < 0.035
 
 
 @pytest.mark.parametrize("name", ARMS)

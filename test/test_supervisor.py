@@ -63,6 +63,7 @@ FAULTS = {
         "joints",
         lambda report: report._replace(positions=[-0.1, *report.positions[1:]]),
     ),
+    "a speed beyond": ("joints", lambda report: report._replace(speeds=[2.5] * 8)),
     "no new object pose": ("pose", lambda report: None),
     "apart": ("pose", lambda report: report._replace(stamp=report.stamp + 10**9)),
     "pose holds NaN": ("pose", lambda report: report._replace(pose=(math.inf, *BOX[1:]))),
@@ -85,8 +86,11 @@ def test_bad_input_stops_the_arm_and_the_stop_latches(reason, kind):
     assert np.isfinite(arm.readings).all()
 
 
-def test_joints_that_repeat_under_fresh_stamps_are_frozen(arm):
-    arm.start().run(2)
+@pytest.mark.parametrize("servo", [{}, {"slack": [1] * 7}])
+def test_joints_that_repeat_under_fresh_stamps_are_frozen(servo):
+    arm, rng = IdealArm(driver_for("panda", servo=servo)).start(), np.random.default_rng(0)
+    arm.joints = lambda report: report._replace(positions=report.positions + rng.normal(0, 1e-6, 8))
+    arm.run(2)
     assert arm.supervisor.mode == "running"  # standing still on purpose is no fault
     arm.block()
     arm.run(1.5, push(0))

@@ -16,6 +16,7 @@ _IN_FLIGHT = 0.05  # s from a measurement to the arrival of its command, at most
 _FASTEST = 0.3  # rad/s, at which a position stream makes up for lost time
 _CATCH_UP = 2.0  # 1/s: extra speed for each radian that a velocity-driven joint is behind
 _MOST_CATCH_UP = 0.5  # of the joint's speed
+_RELENTING = 2.0  # s
 
 
 class Point(NamedTuple):
@@ -51,8 +52,8 @@ class Output(ABC):
         """Take readings that have passed their checks. A wild one would look like a wrap."""
         self._turns = [joint.turns for joint in joints]
 
-    def relent(self) -> None:  # noqa: B027
-        """Make up for no lost ground until the next readings: something is in the way."""
+    def relent(self, now: float) -> None:  # noqa: B027
+        """Make up for no lost ground for a while: something is in the way."""
 
     def is_ready(self, now: float) -> bool:
         """Whether a new plan may be sent."""
@@ -119,6 +120,7 @@ class VelocityOutput(Output):
 
     _speeds: Sequence[float] = _STILL
     _extra: Sequence[float] = _STILL
+    _relents_until = -math.inf
 
     def trust(self, plan: Plan, joints: Sequence[Track], now: float) -> None:
         """Find the extra speed for each joint that has fallen behind.
@@ -127,13 +129,13 @@ class VelocityOutput(Output):
         """
         self._extra = [
             _clip(_CATCH_UP * (angle - joint.at(now)), _MOST_CATCH_UP * abs(joint.speed))
-            * (now - joint.heard <= FORESIGHT)
+            * (now - joint.heard <= FORESIGHT and now > self._relents_until)
             for angle, joint in zip(plan.at(now)[0].tolist(), joints, strict=True)
         ]
 
-    def relent(self) -> None:
-        """Drop the extra speed."""
-        self._extra = _STILL
+    def relent(self, now: float) -> None:
+        """Drop the extra speed, also for the next approaches to what is in the way."""
+        self._extra, self._relents_until = _STILL, now + _RELENTING
 
     def command(self, plan: Plan, now: float) -> Command:
         """The plan's speeds with the extra, within the limits."""

@@ -6,6 +6,7 @@ wall, and does not press on into it.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,7 +22,10 @@ _GIVE = 0.008  # rad beyond the slack, at which a joint yields as for an action 
 # Contact that lasts is tested: the arm backs off by its error, and waits. An error that stays is no
 # obstacle but a load or a slip, to which it would else yield for ever. Seconds, at full speed.
 _BACK_OFF, _WAIT, _ACCEPT = 0.32, 0.52, 0.77
-_RETREAT = 0.16 * (_WAIT - _BACK_OFF)  # rad that an action of 1 covers meanwhile
+_STAYS = 0.8  # of the error
+
+_UNASKED = 0.03  # rad: the most that giving way may move a joint beyond what the actions ask for
+_FULL_ACTION = 0.16  # rad/s
 
 
 class Contact:
@@ -39,7 +43,9 @@ class Contact:
         self._period, self._speed = period, speed
         self._path = np.tile(angles, (math.ceil(self._lag) + 1, 1))  # the newest step first
         self._error, self._load, self._retreat = np.zeros((3, JOINTS))
-        self._slacks, self._lasted = 0.0, 0.0
+        self._slacks = self._worst = 0.0  # the error in slacks: now, and at most while backing off
+        self._lasted = 0.0
+        self._allowance = self._whole_allowance = _UNASKED / (_FULL_ACTION * period)  # in actions
 
     @property
     def is_felt(self) -> bool:
@@ -54,18 +60,31 @@ class Contact:
         if self._slacks <= 1:
             self._lasted = 0.0
         elif self._lasted > _ACCEPT:
-            self._load, self._lasted = self._load + self._error, 0.0
+            self._load += self._error * (self._slacks > _STAYS * self._worst)
+            self._lasted = 0.0
         else:
-            if self._lasted <= _BACK_OFF:
-                self._retreat = -self._error / _RETREAT * self._speed
+            self._worst = max(self._slacks, self._worst * (self._lasted > _BACK_OFF))
             self._lasted += self._period * self._speed
 
-    def soften(self, action: Floats) -> Floats:
+    def soften(self, action: Sequence[float]) -> Floats:
         """The joints' actions (7,), less what pushes on. They may then be beyond [-1, 1]."""
-        if not self.is_felt:
-            return action
+        asked, softened = max(map(abs, action)), np.array(action)
+        if self.is_felt:
+            softened = self._give_way(softened)
+            # Bad reports or a load can feign contact for ever, but cannot move an idle arm far.
+            wanted, allowed = np.abs(softened).max(), asked + self._allowance
+            if (used := min(wanted, self._speed)) > allowed:
+                softened, used = softened * (allowed / wanted), allowed
+            self._allowance -= used
+        self._allowance = min(self._allowance + asked, self._whole_allowance)
+        return softened
+
+    def _give_way(self, action: Floats) -> Floats:
+        if self._lasted > _WAIT:
+            return np.zeros(JOINTS)
         if self._lasted > _BACK_OFF:
-            return self._retreat * (self._lasted < _WAIT)
+            return self._retreat
+        self._retreat = -self._error * self._speed / (_FULL_ACTION * (_WAIT - _BACK_OFF))
         excess = self._error * (1 - 1 / self._slacks)
         return action * max(1 - np.abs(excess).max() / _STANDSTILL, 0) - excess / _GIVE
 

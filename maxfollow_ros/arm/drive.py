@@ -1,5 +1,7 @@
 """One spell of motion of a real arm, from a start until it is at rest again."""
 
+import math
+import operator
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -15,6 +17,7 @@ from maxfollow_ros.arrays import Floats
 from maxfollow_ros.compiled import kernel
 
 _TRACKING_ERROR = 2  # leads: twice as far as the reference goes by itself
+_UNMOVED = 1e-5  # rad
 
 
 class Drive:
@@ -49,28 +52,45 @@ class Drive:
         self._contact = Contact(driver.servo, period, angles, speed)
         self._output = OUTPUTS[driver.commands.kind](driver)
         self._output.trust(self._reference.plan, joints, now)
-        self._unmoved, self._unheeded, self._streamed_at = angles, 0.0, now
+        self._unmoved, self._streamed_at = angles.tolist(), now
+        self._unheeded = 0.0  # seconds of full action that were held back since a joint last moved
+        self._steps = self._steps_in_contact = 0
+
+    @property
+    def contact(self) -> float:
+        """The share of its steps at which something held the arm back."""
+        return self._steps_in_contact / max(self._steps, 1)
 
     def track(self, angles: Sequence[float], now: float) -> None:
         """Compare the plan with where the joints are taken to be now."""
-        plan, joints = self._reference.plan, self._joints
-        # Contact is felt in the reports themselves, which are late but never wrong.
-        known = np.array((angles, [it.position for it in joints], [it.speed for it in joints]))
+        plan, joints, limits = self._reference.plan, self._joints, self._driver.limits
+        reported, speeds = [joint.position for joint in joints], [joint.speed for joint in joints]
+        known = np.array((angles, reported, speeds))
         planned, self._angles = plan.at(now), known[0]
-        error, joint = _furthest(planned[0], self._angles)
-        if not error <= _TRACKING_ERROR * self._driver.limits.lead:
-            name = self._driver.joints[joint]
-            raise BadReadingError(f"tracking error: {name} is {error:.2f} rad from its command")
+        self._error, worst = _furthest(planned[0], self._angles)
+        if not self._error <= _TRACKING_ERROR * limits.lead:
+            raise BadReadingError(
+                f"tracking error: {joints[worst].name} is {self._error:.2f} rad from its command"
+            )
+        if any(map(operator.gt, map(abs, speeds), limits.velocity)):
+            raise BadReadingError("a joint reports a speed beyond limits.velocity")
+        if math.dist(reported, self._unmoved) > _UNMOVED:
+            self._unmoved, self._unheeded = reported, 0.0
         self._output.trust(plan, joints, now)
-        self._contact.feel(planned, known[1:])
+        self._contact.feel(planned, known[1:])  # an extrapolated angle would be off the path
 
     def steer(self, action: Sequence[float], now: float) -> None:
         """Follow the joints' actions, each within [-1, 1]."""
+        self._steps += 1
         if self._contact.is_felt:
-            self._output.relent()
-            self._check_heeded(max(map(abs, action)))
+            self._steps_in_contact += 1
+            self._output.relent(now)
+        softened = self._contact.soften([self._speed * push for push in action])
+        if self._contact.is_felt or self._error > self._driver.limits.lead / 2:
+            self._unheeded += min(np.abs(softened).max() / self._speed, 1) * self._period
+            if self._unheeded > 2 * self._timeout:
+                raise BadReadingError("frozen input: the joints do not follow their commands")
         if self._output.is_ready(now):
-            softened = self._contact.soften(np.array([self._speed * push for push in action]))
             self._reference.steer(softened, self._angles, now)
             self._send_plan(now)
 
@@ -102,14 +122,6 @@ class Drive:
         """Where the limits allowed no new plan, the driver is left to finish the old one."""
         if not self._output.streamed and self._reference.plan.began == now:
             self._send(self._output.command(self._reference.plan, now))
-
-    def _check_heeded(self, push: float) -> None:
-        """Count the seconds of full action that were held back while no reported digit changed."""
-        if ((reported := positions(self._joints)) != self._unmoved).any():
-            self._unmoved, self._unheeded = reported, 0.0
-        self._unheeded += push * self._period
-        if self._unheeded > 2 * self._timeout:
-            raise BadReadingError("frozen input: the joints do not follow their commands")
 
 
 @kernel

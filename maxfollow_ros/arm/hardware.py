@@ -88,6 +88,7 @@ class HardwareSupervisor(Supervisor):
         """Stream a command, and disarm once a stopping arm is at rest."""
         if self.mode == "disarmed":
             return
+        self.contact = self._drive.contact
         try:
             self._drive.stream(now)
         except BadReadingError as error:  # the arm may be anywhere by now, so nothing more is sent

@@ -41,6 +41,7 @@ class Supervisor(ABC):
     """
 
     speed = 1.0  # of the trained motion
+    contact = 0.0  # the share of the last motion's steps at which a real arm was held back
 
     def __init__(self, model: str, chain: Floats, senses: Senses, patience: Patience) -> None:
         self.model, self.chain, self.senses = model, chain, senses

@@ -144,6 +144,7 @@ class Station:
             "mode": supervisor.mode,
             "speed": supervisor.speed,
             "episode": self._episode,
+            "contact": round(supervisor.contact, 2),
         }
         if pilot:
             fields |= {
