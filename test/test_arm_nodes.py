@@ -232,7 +232,8 @@ def test_check_names_every_problem_and_commands_nothing(probe):
 
 @pytest.mark.parametrize("arm", ["jaco", "gen3"])
 def test_the_stand_in_passes_the_check_and_moves_under_the_controller(probe, arm):
-    stand_in, controller, _ = simulation_nodes(DemoSettings(bundle=BUNDLES[arm], as_hardware=True))
+    settings = DemoSettings(bundle=BUNDLES[arm], as_hardware=True, speed=0.5)
+    stand_in, controller, _ = simulation_nodes(settings)
     driver = load_driver(arm)
     states = probe.listen(JointState, driver.states.topics[0])
     with running(stand_in), running(controller):
@@ -240,3 +241,4 @@ def test_the_stand_in_passes_the_check_and_moves_under_the_controller(probe, arm
         assert not check(probe, arm)
         probe.until(lambda: probe.call("controller/start").success)
         probe.until(lambda: np.abs(states[-1].position[:7] - driver.home).max() > 0.1)
+    assert np.median([np.abs(state.velocity[:7]).max() for state in states[-10:]]) < 0.1

@@ -1,7 +1,6 @@
 """One spell of motion of a real arm, from a start until it is at rest again."""
 
 import math
-import operator
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -18,6 +17,7 @@ from maxfollow_ros.compiled import kernel
 
 _TRACKING_ERROR = 2  # leads: twice as far as the reference goes by itself
 _UNMOVED = 1e-5  # rad
+_WILD = 1.0  # rad/s: six times the fastest command
 
 
 class Drive:
@@ -72,8 +72,8 @@ class Drive:
             raise BadReadingError(
                 f"tracking error: {joints[worst].name} is {self._error:.2f} rad from its command"
             )
-        if any(map(operator.gt, map(abs, speeds), limits.velocity)):
-            raise BadReadingError("a joint reports a speed beyond limits.velocity")
+        if max(map(abs, speeds)) > _WILD:
+            raise BadReadingError(f"a joint reports a speed beyond {_WILD:g} rad/s")
         if math.dist(reported, self._unmoved) > _UNMOVED:
             self._unmoved, self._unheeded = reported, 0.0
         self._output.trust(plan, joints, now)

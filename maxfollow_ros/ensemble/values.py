@@ -1,6 +1,7 @@
 """The K value networks, as one batched computation."""
 
 import itertools
+from typing import cast
 
 import torch
 from torch import nn
@@ -54,7 +55,7 @@ class ValueNetworks(nn.Module):
         for layer, width in zip(self.shared, self.widths.shared, strict=True):
             # Normalising bounds the values of states unlike any seen, which would else run away.
             common = nn.functional.layer_norm(layer(common), [width]).relu()
-        signal = self.own[0].of_one(common)
+        signal = cast(_StackedLinear, self.own[0]).of_one(common)
         for layer in self.own[1:]:
             signal = layer(signal.relu_())
         return self.unit * (self.baseline(common) + signal[..., 0].T)

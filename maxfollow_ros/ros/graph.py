@@ -10,7 +10,7 @@ from maxfollow_ros.ensemble.manifest import read_manifest
 from maxfollow_ros.ensemble.pilot import cell_of
 from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import SHARE, Schema
-from maxfollow_ros.ros.parameters import ControllerSettings, Delay, PoseNoise
+from maxfollow_ros.ros.parameters import ControllerSettings, Delay, PoseNoise, Speed
 from maxfollow_ros.settings import Device, Seed, TrainSettings, UserPath
 from maxfollow_ros.sim.composuite.description import recognise
 from maxfollow_ros.sim.composuite.tasks import SHOWCASE, Task
@@ -60,6 +60,8 @@ class DemoSettings(SimulationSettings):
     """With --as-hardware: the standard deviation of the object's reported position, in metres."""
     delay: Delay = 0
     """With --as-hardware: the seconds that joint states and poses take to arrive."""
+    speed: Speed = 1
+    """With --as-hardware: the share of the trained speed. A real arm starts at 0.25."""
     shadow: bool = False
     """With --as-hardware: decide, but command nothing."""
     view: bool = False
@@ -71,8 +73,11 @@ class DemoSettings(SimulationSettings):
     def _check_mode(self) -> Self:
         if self.as_hardware and self.lock_step:
             raise ValueError("hardware keeps real time, so --as-hardware excludes --lock-step")
-        if not self.as_hardware and (self.arm or self.pose_noise or self.delay or self.shadow):
-            raise ValueError("--arm, --pose-noise, --delay and --shadow need --as-hardware")
+        is_special = self.arm or self.pose_noise or self.delay or self.speed != 1 or self.shadow
+        if is_special and not self.as_hardware:
+            raise ValueError(
+                "--arm, --pose-noise, --delay, --speed and --shadow need --as-hardware"
+            )
         return self
 
 
@@ -95,23 +100,19 @@ def simulation_nodes(settings: SimulationSettings) -> list[NodeSpec]:
     task, bundle = _task_and_bundle(settings)
     shared = {"bundle": str(bundle.resolve())}
     scene = shared | {"seed": settings.seed}
-    controller = shared | {
+    controller: dict[str, Any] = shared | {
         "device": settings.device,
         "allow_imports": settings.allow_imports,
         "timeout": _SIMULATION_TIMEOUT,
         "conducted": True,
     }
     if isinstance(settings, DemoSettings) and settings.as_hardware:
-        arm = {"arm": _checked_arm(settings.arm or task.arm, bundle)}
+        arm = {"arm": _checked_arm(settings.arm or task.arm, bundle), "speed": settings.speed}
         flaws = {"pose_noise": settings.pose_noise, "delay": settings.delay}
         simulator = NodeSpec(
             "stand_in", scene | arm | flaws | {"wait_for_command": not settings.shadow}
         )
-        controller |= arm | {
-            "speed": 1.0,
-            "shadow": settings.shadow,
-            "pose_lag": _SIMULATION_TIMEOUT,
-        }
+        controller |= arm | {"shadow": settings.shadow, "pose_lag": _SIMULATION_TIMEOUT}
     else:
         simulator = NodeSpec("simulator", scene | {"lock_step": settings.lock_step})
         controller |= {"pose_lag": 0.0}  # the simulator stamps both alike

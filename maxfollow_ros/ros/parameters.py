@@ -10,6 +10,7 @@ from maxfollow_ros.files import Schema
 from maxfollow_ros.settings import Device, Seed, UserPath
 
 PoseNoise = Annotated[float, Field(ge=0, le=0.1)]
+Speed = Annotated[float, Field(gt=0, le=1)]
 Delay = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -20,7 +21,7 @@ class ControllerSettings(Patience):
     """The folder of the bundle to run."""
     arm: str | None = None
     """A real arm's name or profile. Without one, actions go to the simulator."""
-    speed: float = Field(CAUTIOUS_SPEED, gt=0, le=1)
+    speed: Speed = CAUTIOUS_SPEED
     """The share of the trained speed at which a real arm moves."""
     shadow: bool = False
     """Publish all but commands to the real arm."""
@@ -78,6 +79,8 @@ class StandInSettings(SceneSettings):
     """The standard deviation of each coordinate of the object's reported position, in metres."""
     delay: Delay = 0
     """Seconds that joint states and poses take to arrive."""
+    speed: Speed = 1
+    """The controller's share of the trained speed, with which an episode's time grows."""
     wait_for_command: bool = True
     """After a reset, begin the episode at the first command. A shadow never sends one."""
 

@@ -32,7 +32,9 @@ class StandInNode(Stage):
         driver = load_driver(settings.arm or self.task.arm)
         if (gripper_type := driver.stand_in.gripper_type) not in GOALS:
             raise InputError(f"stand_in.gripper_type is not one of {', '.join(GOALS)}")
-        self._stand_in = StandIn(self.task, driver, settings.pose_noise, settings.delay)
+        self._stand_in = StandIn(
+            self.task, driver, settings.pose_noise, settings.delay, settings.speed
+        )
         self._waits = True
         self.reset(settings.seed)
         self._waits = settings.wait_for_command
