@@ -159,6 +159,14 @@ def test_homing_that_cannot_arrive_gives_up():
     assert "homing is blocked" in arm.supervisor.reason
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_rehearsal_changes_no_command(kind):
+    plain, rehearsed = (IdealArm(driver_for("gen3", kind)).start() for _ in range(2))
+    plain.run(1, push(0))
+    rehearsed.run(1, lambda reading: rehearsed.supervisor.rehearse() or push(0))
+    assert rehearsed.commands == plain.commands != []
+
+
 def test_a_shadow_steps_anywhere_and_never_homes():
     arm = IdealArm(driver_for("gen3"), np.ones(7), shadow=True)
     with pytest.raises(InputError, match="shadow"):

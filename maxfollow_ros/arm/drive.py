@@ -124,6 +124,33 @@ class Drive:
             self._send(self._output.command(self._reference.plan, now))
 
 
+class Understudy:
+    """A drive of no arm. Its first step loads the kernels, and later ones warm the caches."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._joints, self._steps = [Track(name, 0.0) for name in driver.joints], 0
+        self._drive = Drive(
+            driver,
+            self._joints,
+            lambda _: None,
+            period=0.05,
+            floor=0.0,
+            speed=1.0,
+            timeout=1.0,
+            now=0.0,
+        )
+        self.step()
+
+    def step(self) -> None:
+        """Hear the joints standing still, and plan to keep them so."""
+        self._steps += 1
+        now = float(self._steps)
+        for joint in self._joints:
+            joint.hear(0.0, 0.0, self._steps, now)
+        self._drive.track([joint.at(now) for joint in self._joints], now)
+        self._drive.steer([0.0] * JOINTS, now)
+
+
 @kernel
 def _furthest(planned: Floats, measured: Floats) -> tuple[float, int]:
     """The largest distance between two sets of angles, and its joint."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from maxfollow_ros.arm.cell import Cell
 from maxfollow_ros.arm.commands import Command
-from maxfollow_ros.arm.drive import Drive
+from maxfollow_ros.arm.drive import Drive, Understudy
 from maxfollow_ros.arm.driver import Driver
 from maxfollow_ros.arm.frames import BadReadingError, Frames
 from maxfollow_ros.arm.gripper import Grip, left_finger
@@ -52,8 +52,8 @@ class HardwareSupervisor(Supervisor):
         senses = Senses(driver.arm, driver.joints, [finger], _known_frames(driver))
         super().__init__(driver.model, driver.chain, senses, patience)
         self._driver, self._link, self._home = driver, link, driver.home
-        self._load_kernels()
-        self.grip = Grip(driver.gripper, link.grip if link else _ignore)
+        self._understudy = Understudy(driver)
+        self.grip = Grip(driver.gripper, link.grip if link else lambda goal: None)
 
     def objections(self, cell: Cell, now: float) -> list[str]:
         """Why an episode could not start now."""
@@ -97,9 +97,13 @@ class HardwareSupervisor(Supervisor):
         if self.mode == "stopping" and self._drive.is_over(now):
             self.mode = "disarmed"
 
+    def rehearse(self) -> None:
+        """Take a step on paper."""
+        self._understudy.step()
+
     def _begin(self, mode: Mode, period: float, floor: float, now: float) -> None:
         joints, speed = self.senses.joints, self.speed if mode == "running" else _HOMING_SPEED
-        send = self._link.move if self._link else _ignore
+        send = self._link.move if self._link else lambda command: None
         self._drive = Drive(self._driver, joints, send, period, floor, speed, self._timeout, now)
         self._pace = Pace(period, self._timeout, joints[0].heard)
         self.grip.forget(now)
@@ -127,15 +131,6 @@ class HardwareSupervisor(Supervisor):
 
     def _halt(self, now: float) -> None:
         self._drive.halt(now)
-
-    def _load_kernels(self) -> None:
-        """Take a step on paper, before time counts."""
-        joints = [Track(name, None) for name in self._driver.joints]
-        for joint in joints:
-            joint.hear(0.0, 0.0, stamp=0, now=0.0)
-        drive = Drive(self._driver, joints, _ignore, _HOMING_PERIOD, -math.inf, 1.0, 1.0, now=0.0)
-        drive.track([0.0] * JOINTS, 0.0)
-        drive.steer([0.0] * JOINTS, 0.0)
 
     def _step_home(self, now: float) -> None:
         way = self._to_home()
@@ -179,10 +174,6 @@ class HardwareSupervisor(Supervisor):
                 )
             if abs(joint.speed) > _STILL:
                 raise BadReadingError("the arm is moving")
-
-
-def _ignore(command: object) -> None:
-    pass
 
 
 def _known_frames(driver: Driver) -> Frames:

@@ -105,6 +105,9 @@ class Supervisor(ABC):
     def pulse(self, now: float) -> None:  # noqa: B027
         """Call at the rate of the command stream."""
 
+    def rehearse(self) -> None:  # noqa: B027
+        """Run a step's code, to no effect."""
+
     def _arm(
         self,
         mode: Mode,

@@ -84,6 +84,7 @@ class Pilot:
         if self._supervisor.mode == "running" and self._previous:
             with contextlib.suppress(Exception):  # the step itself will meet it, and stop
                 self.ensemble.act(self._observe(self._reading[None])[0], self._previous)
+            self._supervisor.rehearse()
 
     def _warm_up(self) -> None:
         """Load or compile every kernel now, and not in the middle of a motion."""
