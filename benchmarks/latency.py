@@ -19,6 +19,7 @@ import tyro
 from geometry_msgs.msg import PoseStamped
 from rclpy.action import ActionServer
 from rclpy.experimental import EventsExecutor
+from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import JointState, Joy
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
@@ -120,7 +121,10 @@ def measure(samples: int, flood: float) -> tuple[dict[str, list[float]], str]:
 
 
 class Robot:
-    """An arm that is wherever it was last told to be. It notes when each node answers."""
+    """An arm that is wherever it was last told to be. It notes when each node answers.
+
+    It sends and receives bytes, so that its own conversions are in no node's time.
+    """
 
     def __init__(self) -> None:
         self._driver = driver = load_driver(ARM)
@@ -172,11 +176,12 @@ class Robot:
     def flood(self, seconds: float) -> str:
         """States at 1 kHz. An action's stamp says which state the command before it answered."""
         commands, ages = self._answers["controller"], []
-        self._listen(
-            Joy,
-            "action",
-            lambda it: ages.append(commands[-1] - messages.nanoseconds(it.header.stamp) / 1e9),
-        )
+
+        def on_action(action: bytes) -> None:
+            stamp = deserialize_message(action, Joy).header.stamp
+            ages.append(commands[-1] - messages.nanoseconds(stamp) / 1e9)
+
+        self._listen(Joy, "action", on_action)
         before = len(commands)
         for count in range(round(1000 * seconds)):
             if count % 33 == 0:
@@ -192,19 +197,19 @@ class Robot:
         )
 
     def _listen(self, kind: type, topic: str, callback: Callable) -> None:
-        self._node.create_subscription(kind, topic, callback, messages.RELIABLE)
+        self._node.create_subscription(kind, topic, callback, messages.RELIABLE, raw=True)
 
     def _note(self, node: str, message: object) -> None:
         self._answers[node].append(time.monotonic())
 
-    def _obey(self, command: JointTrajectory) -> None:
+    def _obey(self, command: bytes) -> None:
         self._note("controller", command)
-        self._angles = command.points[0].positions
+        self._angles = deserialize_message(command, JointTrajectory).points[0].positions
 
-    def _state(self) -> JointState:
+    def _state(self) -> bytes:
         names = [*self._driver.joints, self._driver.gripper.joint]
         report = JointReport(time.monotonic_ns(), names, [*self._angles, 0.0], [0.0] * 8)
-        return messages.write_joints(report)
+        return serialize_message(messages.write_joints(report))
 
     def _publish_pose(self) -> None:
         report = PoseReport(
