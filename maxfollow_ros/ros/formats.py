@@ -1,9 +1,14 @@
 """Arm commands and gripper goals as the messages that drivers take, and back for the stand-in."""
 
+import functools
 import math
+import re
+import struct
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from rclpy.duration import Duration
+from rclpy.serialization import serialize_message
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from maxfollow_ros.arm.commands import Point, Trajectory
@@ -12,13 +17,14 @@ from maxfollow_ros.arm.profile import JOINTS
 from maxfollow_ros.ros.messages import nanoseconds
 
 _KINOVA_JOINTS = [f"joint{number}" for number in range(1, JOINTS + 1)]
+_ROW = struct.Struct(f"{JOINTS}d")
 
 
 class CommandFormat(NamedTuple):
-    """A message type. `fill` writes into a message that is kept, as making one is slow."""
+    """A message type. `write` takes its class and a command, and gives what to publish."""
 
     type_name: str
-    fill: Callable[[Any, Any], None]
+    write: Callable[[type, Any], Any]
     read: Callable[[Any], Any]
 
 
@@ -29,13 +35,26 @@ class GoalFormat(NamedTuple):
     read: Callable[[Any], float]
 
 
-def _fill_trajectory(message: JointTrajectory, trajectory: Trajectory) -> None:
-    if not message.points:
-        message.joint_names = list(trajectory.names)
-        message.points = [JointTrajectoryPoint() for _ in trajectory.points]
-    for point, (time, positions, speeds) in zip(message.points, trajectory.points, strict=True):
-        point.positions, point.velocities = positions, speeds
-        point.time_from_start.sec, point.time_from_start.nanosec = divmod(round(time * 1e9), 10**9)
+def _write_trajectory(kind: type, trajectory: Trajectory) -> bytes:
+    """Only the numbers change, and packing those is quicker than rclpy's conversion."""
+    names, points, _ = trajectory
+    parts = list(_around_rows(tuple(names), tuple(point.time for point in points)))
+    parts[1::2] = [_ROW.pack(*row) for point in points for row in point[1:]]
+    return b"".join(parts)
+
+
+@functools.lru_cache(8)
+def _around_rows(names: tuple[str, ...], times: tuple[float, ...]) -> list[bytes]:
+    """A serialised trajectory in parts, of which every other one is a row of numbers."""
+    marks = [math.pi] * JOINTS
+    points = [
+        JointTrajectoryPoint(
+            positions=marks, velocities=marks, time_from_start=Duration(seconds=time).to_msg()
+        )
+        for time in times
+    ]
+    whole = serialize_message(JointTrajectory(joint_names=names, points=points))
+    return re.split(b"(%s)" % re.escape(_ROW.pack(*marks)), whole)
 
 
 def _read_trajectory(message: JointTrajectory) -> Trajectory:
@@ -46,13 +65,8 @@ def _read_trajectory(message: JointTrajectory) -> Trajectory:
     return Trajectory(message.joint_names, points, nanoseconds(message.header.stamp))
 
 
-def _fill_positions(message: Any, angles: list[float]) -> None:
-    message.data = angles
-
-
-def _fill_kinova_velocity(message: Any, speeds: list[float]) -> None:
-    for field, speed in zip(_KINOVA_JOINTS, speeds, strict=True):
-        setattr(message, field, math.degrees(speed))
+def _write_kinova_velocity(kind: type, speeds: list[float]) -> Any:
+    return kind(**dict(zip(_KINOVA_JOINTS, map(math.degrees, speeds), strict=True)))
 
 
 def _read_kinova_velocity(message: Any) -> list[float]:
@@ -74,13 +88,15 @@ def _fill_kinova_fingers(goal: Any, position: float, fingers: Fingers) -> None:
 
 COMMANDS = {
     "trajectory": CommandFormat(
-        "trajectory_msgs/msg/JointTrajectory", _fill_trajectory, _read_trajectory
+        "trajectory_msgs/msg/JointTrajectory", _write_trajectory, _read_trajectory
     ),
     "position": CommandFormat(
-        "std_msgs/msg/Float64MultiArray", _fill_positions, lambda message: list(message.data)
+        "std_msgs/msg/Float64MultiArray",
+        lambda kind, angles: kind(data=angles),
+        lambda message: list(message.data),
     ),
     "kinova_velocity": CommandFormat(
-        "kinova_msgs/msg/JointVelocity", _fill_kinova_velocity, _read_kinova_velocity
+        "kinova_msgs/msg/JointVelocity", _write_kinova_velocity, _read_kinova_velocity
     ),
 }
 GOALS = {

@@ -25,10 +25,10 @@ class DriverLink:
     def __init__(self, node: Node, driver: Driver, patience: Patience) -> None:
         self._node, self._driver = node, driver
         commands = driver.commands
-        type_name, self._fill, _ = COMMANDS[commands.kind]
-        self._message = interface(type_name)()
+        type_name, self._write, _ = COMMANDS[commands.kind]
+        self._kind = interface(type_name)
         self._publisher = node.create_publisher(
-            type(self._message), commands.topic, messages.quality(commands.qos)
+            self._kind, commands.topic, messages.quality(commands.qos)
         )
         self._gripper: ActionClient | None = None
         self._gripper_type = ""
@@ -36,8 +36,7 @@ class DriverLink:
 
     def move(self, command: Command) -> None:
         """Publish an arm command."""
-        self._fill(self._message, command)
-        self._publisher.publish(self._message)
+        self._publisher.publish(self._write(self._kind, command))
 
     def grip(self, goal: float) -> None:
         """Send a gripper goal, without waiting for anything."""

@@ -1,14 +1,17 @@
-"""Serialised joint states are read as rclpy reads them."""
+"""Joint states and trajectories, as bytes, mean what they do to rclpy."""
 
 import struct
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message, serialize_message
+from trajectory_msgs.msg import JointTrajectory
 
+from maxfollow_ros.arm.commands import Point, Trajectory
 from maxfollow_ros.arm.readings import JointReport
 from maxfollow_ros.ros import joint_states
+from maxfollow_ros.ros.formats import COMMANDS
 from maxfollow_ros.ros.joint_states import JointStateReader
 from maxfollow_ros.ros.messages import write_joints
 
@@ -53,3 +56,16 @@ def test_a_big_endian_sender_is_understood():
     fields = 2, 5, 1, b"", 1, 2, b"a", 1, 0.5, 0, 0
     data, read = struct.pack(">4xiII4sII4sIdII", *fields), JointStateReader()
     assert as_lists(read(data)) == as_lists(read(data)) == (2 * 10**9 + 5, ["a"], [0.5], [])
+
+
+ROWS = st.lists(st.floats(allow_nan=False), min_size=7, max_size=7)
+POINTS = st.builds(Point, st.integers(0, 999).map(lambda ticks: ticks / 64), ROWS, ROWS)
+
+
+@given(st.lists(NAMES, min_size=7, max_size=7), st.lists(POINTS, min_size=1, max_size=3))
+def test_a_written_trajectory_is_read_back_by_rclpy(names, points):
+    _, write, read = COMMANDS["trajectory"]
+    data = write(JointTrajectory, Trajectory(names, points))
+    found = read(deserialize_message(data, JointTrajectory))
+    assert (found.names, found.stamp) == (names, 0)
+    assert [(pytest.approx(time), list(a), list(b)) for time, a, b in found.points] == points
