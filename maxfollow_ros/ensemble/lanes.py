@@ -5,12 +5,13 @@ numba vectorises one loop at a time, and so stores every partial sum of a matrix
 
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-LANES = 32  # two registers of AVX-512, or four of AVX2
+# Two registers of AVX-512, or of AVX2. With more, partial sums would spill to memory.
+LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 16
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FIRST = ir.IntType(32)(0)

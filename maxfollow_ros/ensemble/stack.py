@@ -23,6 +23,7 @@ KINDS = {
 _LINEAR, _AFFINE, _CLIP, _ELU, _LEAKY_RELU, _RELU, _SIGMOID, _SILU, _TANH = range(len(KINDS))
 
 _TILE = 4  # rows that share each load of a weight
+_PANEL = 32  # outputs whose weights lie together, on any processor: a stack may be sent to another
 _NONE = -1
 _ZERO, _HALF, _ONE, _LEAK, _SATURATED = map(np.float32, (0, 0.5, 1, 0.01, 10))
 # tanh(x) = x P(x^2) / Q(x^2), within 2e-8 up to x = 9, and over 1 by 10. Highest power first.
@@ -47,7 +48,7 @@ class Stack:
         kinds = [list(KINDS).index(layer.kind) for layer in networks[0]]
         self._program = np.array([*zip(kinds, widths[1:], strict=True)])
         self._inputs, self._outputs = inputs, widths[-1]
-        self._room = _TILE * (max(widths) + LANES)
+        self._room = _TILE * (max(widths) + _PANEL)
         weights = [np.concatenate([*map(_panels, layers)]) for layers in networks]
         self._weights = torch.tensor(np.array(weights)).numpy()  # torch aligns to a cache line
         pairs = [np.concatenate([*map(_pairs, layers, widths)]) for layers in networks]
@@ -67,12 +68,12 @@ class Stack:
 
 
 def _panels(layer: Layer) -> Floats:
-    """A linear layer as it is read: for each run of outputs, its bias and then a line an input."""
+    """A linear layer as it is read: for each panel of outputs, its bias and then a line an input."""
     if layer.kind != "linear":
         return np.zeros(0, np.float32)
     lines = np.c_[layer.arrays["bias"], layer.arrays["weight"]].astype(np.float32)
-    padded = np.pad(lines, ((0, -len(lines) % LANES), (0, 0)))
-    return padded.reshape(-1, LANES, padded.shape[1]).swapaxes(1, 2).ravel()
+    padded = np.pad(lines, ((0, -len(lines) % _PANEL), (0, 0)))
+    return padded.reshape(-1, _PANEL, padded.shape[1]).swapaxes(1, 2).ravel()
 
 
 def _pairs(layer: Layer, width: int) -> Floats:
@@ -122,7 +123,7 @@ def _forward(
     for layer in range(len(program)):
         kind, outputs = program[layer, 0], program[layer, 1]
         if kind == _LINEAR:
-            padded = outputs + -outputs % LANES
+            padded = outputs + -outputs % _PANEL
             _linear(signal, stride, width, weights, spare, padded)
             weights = weights[(width + 1) * padded :]
             signal, spare, stride, width = spare, signal, padded, outputs
@@ -141,10 +142,10 @@ def _linear(
 ) -> None:
     p, q, r, s = signal, signal[stride:], signal[2 * stride :], signal[3 * stride :]
     for column in range(0, outputs, LANES):
-        panel = (inputs + 1) * column
+        panel = (inputs + 1) * column - inputs * (column % _PANEL)
         a = b = c = d = load(weights, panel)
         for index in range(inputs):
-            line = load(weights, panel + (index + 1) * LANES)
+            line = load(weights, panel + (index + 1) * _PANEL)
             a, b = add_scaled(a, p[index], line), add_scaled(b, q[index], line)
             c, d = add_scaled(c, r[index], line), add_scaled(d, s[index], line)
         for place, total in enumerate((a, b, c, d)):
