@@ -68,7 +68,7 @@ class Stack:
 
 
 def _panels(layer: Layer) -> Floats:
-    """A linear layer as it is read: for each panel of outputs, its bias and then a line an input."""
+    """A linear layer as it is read: for each panel, its biases and then a line for each input."""
     if layer.kind != "linear":
         return np.zeros(0, np.float32)
     lines = np.c_[layer.arrays["bias"], layer.arrays["weight"]].astype(np.float32)
