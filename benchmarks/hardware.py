@@ -3,7 +3,6 @@
 import collections
 import gc
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -48,14 +47,7 @@ def main(
         by_arm[read_manifest(bundle).task.cell.arm].append(bundle)
     for arm, own in by_arm.items():
         results = np.array(
-            [
-                [
-                    row
-                    for it in own
-                    for row in play(*set_up(it, give_way, speed=speed, **flaws), episodes)
-                ]
-                for flaws in CONDITIONS.values()
-            ]
+            [play(own, episodes, give_way, speed=speed, **flaws) for flaws in CONDITIONS.values()]
         )
         cells = " | ".join("{:.2f} / {:.0f}".format(*means) for means in results.mean(axis=1))
         *_, faults, stops = results.sum(axis=(0, 1))
@@ -75,12 +67,17 @@ def set_up(bundle: Path, give_way: bool = True, **conditions: float) -> tuple[Re
     return rehearsal, Pilot(ensemble, rehearsal.supervisor)
 
 
-def play(rehearsal: Rehearsal, pilot: Pilot, episodes: int) -> Iterator[tuple[float, ...]]:
+def play(bundles: list[Path], episodes: int, give_way: bool, **conditions: float) -> np.ndarray:
     """Each episode's success and return, and whether driver and supervisor found a fault."""
-    stand_in, supervisor = rehearsal.stand_in, rehearsal.supervisor
-    for seed in range(episodes):
-        rehearsal.play(pilot, seed)
-        yield stand_in.episode.succeeded, stand_in.earned, bool(stand_in.fault), supervisor.faulted
+    rows = []
+    for bundle in bundles:
+        rehearsal, pilot = set_up(bundle, give_way, **conditions)
+        stand_in = rehearsal.stand_in
+        for seed in range(episodes):
+            rehearsal.play(pilot, seed)
+            faults = bool(stand_in.fault), rehearsal.supervisor.faulted
+            rows.append((stand_in.episode.succeeded, stand_in.earned, *faults))
+    return np.array(rows)
 
 
 def soak(ticks: int) -> None:

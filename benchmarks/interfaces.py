@@ -12,8 +12,8 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
-import torch
 import tyro
+from actors import save_actors
 
 import maxfollow_ros
 from maxfollow_ros.arm.observation import OBSERVATION_SIZE
@@ -41,7 +41,7 @@ def measure(
     task: str, folder: Path, count: int, width: int, steps: int, episodes: int, envs: int
 ) -> dict[str, str]:
     """One column."""
-    bundle, policies = folder / "bundle", save_policies(folder, count, width)
+    bundle, policies = folder / "bundle", save_actors(folder, count, width)
     flags = [word for path in policies for word in ("--policy", path)]
     train = "train", "--task", task, "--out", bundle, "--steps", steps, "--no-report", *flags
     demo = "demo", "--bundle", bundle, "--lock-step", "--episodes", episodes
@@ -62,18 +62,6 @@ def measure(
         "Its `reset`": call(vector.reset),
         "Its `step`": call(lambda: vector.step(actions)),
     }
-
-
-def save_policies(folder: Path, count: int, width: int) -> list[Path]:
-    """Random actors with two hidden layers, as CompoSuite saves them."""
-    folder.mkdir()
-    torch.manual_seed(0)
-    paths = [folder / f"{k}.pt" for k in range(count)]
-    for path in paths:
-        sizes = [(OBSERVATION_SIZE, width), (width, width), (width, 8)]
-        parts = (part for size in sizes for part in (torch.nn.Linear(*size), torch.nn.Tanh()))
-        torch.save({"model": torch.nn.Sequential(*parts).state_dict(prefix="pi.mu_net.")}, path)
-    return paths
 
 
 def command(*arguments: object) -> str:

@@ -14,8 +14,8 @@ from pathlib import Path
 import latency_peers
 import numpy as np
 import rclpy
-import torch
 import tyro
+from actors import save_actors
 from geometry_msgs.msg import PoseStamped
 from rclpy.action import ActionServer
 from rclpy.experimental import EventsExecutor
@@ -91,13 +91,7 @@ def graph(count: int, drawn: bool) -> Iterator[None]:
 
 def make_bundle(count: int, folder: Path) -> Path:
     """A bundle with that many neural constituents."""
-    torch.manual_seed(0)
-    shipped, paths = (
-        load_bundle(SHARE / "models" / TASK),
-        [folder / f"{k}.pt" for k in range(count)],
-    )
-    for path in paths:
-        torch.save({"model": latency_peers.make_actor().state_dict(prefix="pi.mu_net.")}, path)
+    shipped, paths = load_bundle(SHARE / "models" / TASK), save_actors(folder, count)
     task, widths = shipped.ensemble.constituents.task, shipped.ensemble.networks.widths
     ensemble = dataclasses.replace(
         shipped.ensemble,

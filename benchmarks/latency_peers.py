@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import rclpy
 import torch
+from actors import make_actor
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PoseStamped
 from rclpy.experimental import EventsExecutor
@@ -15,12 +16,6 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from maxfollow_ros.arm.observation import OBSERVATION_SIZE, Observer
 from maxfollow_ros.ensemble.manifest import read_manifest
 from maxfollow_ros.ros import messages
-
-
-def make_actor() -> nn.Module:
-    """A random policy of the size that CompoSuite's authors trained."""
-    sizes = [(OBSERVATION_SIZE, 64), (64, 64), (64, 8)]
-    return nn.Sequential(*(part for size in sizes for part in (nn.Linear(*size), nn.Tanh())))
 
 
 def echo() -> None:

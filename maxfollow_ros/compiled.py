@@ -11,7 +11,7 @@ import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_TAKES_PART = re.compile(rb"^(@kernel|from numba|import numba|import ctypes)", re.MULTILINE)
+_TAKES_PART = re.compile(rb"^(@kernel|from numba|import numba)", re.MULTILINE)
 
 
 def _cache_folder() -> str:

@@ -38,7 +38,7 @@ class Contact:
         speed: The share of the trained speed at which the arm moves.
     """
 
-    def __init__(self, servo: Servo, period: float, angles: Floats, speed: float = 1.0) -> None:
+    def __init__(self, servo: Servo, period: float, angles: Floats, speed: float) -> None:
         self._slack, self._lag = np.array(servo.slack), servo.lag / period
         self._period, self._speed = period, speed
         self._path = np.tile(angles, (math.ceil(self._lag) + 1, 1))  # the newest step first

@@ -16,6 +16,7 @@ from maxfollow_ros.errors import InputError
 from maxfollow_ros.files import Schema, parse_yaml, respelled, user_path, validate
 
 _FOR_EACH_JOINT = Field(min_length=JOINTS, max_length=JOINTS)
+_Positives = Annotated[tuple[PositiveFloat, ...], _FOR_EACH_JOINT]
 RosName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 Angle = Annotated[float, Field(ge=-2 * math.tau, le=2 * math.tau)]  # which refuses degrees
 Reliability = Literal["best_effort", "reliable"]
@@ -75,8 +76,8 @@ class Fingers(Schema):
 class Limits(Schema):
     """What no command passes. Radians, metres and seconds."""
 
-    velocity: Annotated[tuple[PositiveFloat, ...], _FOR_EACH_JOINT]
-    acceleration: Annotated[tuple[PositiveFloat, ...], _FOR_EACH_JOINT]
+    velocity: _Positives
+    acceleration: _Positives
     # By the joint's number, where the real range is narrower than the model's.
     position: dict[Annotated[int, Field(ge=1, le=JOINTS)], tuple[Angle, Angle]] = Field({})
     lead: float = Field(gt=0, le=0.1)  # from a joint's measured angle to where its command ends
@@ -95,7 +96,7 @@ class Servo(Schema):
     """How closely the joints follow their commands while nothing is in the way."""
 
     lag: float = Field(gt=0, le=1)  # s from a command to the report of its effect, at most
-    slack: Annotated[tuple[PositiveFloat, ...], _FOR_EACH_JOINT]  # rad, beside that lag
+    slack: _Positives  # rad, beside that lag
 
 
 class Placement(Pose):
@@ -112,8 +113,8 @@ class Placement(Pose):
 class Gains(Schema):
     """A driver's own springs and dampers, where it commands torques."""
 
-    stiffness: Annotated[tuple[PositiveFloat, ...], _FOR_EACH_JOINT]  # N m/rad
-    damping: Annotated[tuple[PositiveFloat, ...], _FOR_EACH_JOINT]  # N m s/rad
+    stiffness: _Positives  # N m/rad
+    damping: _Positives  # N m s/rad
 
 
 class Habits(Schema):

@@ -50,10 +50,9 @@ class JointStateReader:
 
 def _layout_of(data: bytes, message: JointState) -> _Layout:
     """In CDR, a text or a list begins with its length, and a number is aligned to its size."""
-    form, numbers = "<2s10x", "<4xiI"
-    for is_text in (True, False, *[True] * len(message.name)):  # the frame, the count of names
-        [size] = struct.unpack_from("<I", data, struct.calcsize(form)) if is_text else [0]
-        form += f"I{size}s{-size % 4}x"
+    form, numbers = _with_text("<2s10x", data) + "I", "<4xiI"  # the frame, and the count of names
+    for _ in message.name:
+        form = _with_text(form, data)
     for count in (len(message.position), len(message.velocity)):
         start = struct.calcsize(form + "I")
         padding = (start - _PREAMBLE) % 8 if count else 0
@@ -63,3 +62,9 @@ def _layout_of(data: bytes, message: JointState) -> _Layout:
     return _Layout(
         struct.Struct(form), struct.Struct(numbers), expected, names, len(message.position)
     )
+
+
+def _with_text(form: str, data: bytes) -> str:
+    """A format, extended over the text that follows it."""
+    [size] = struct.unpack_from("<I", data, struct.calcsize(form))
+    return f"{form}I{size}s{-size % 4}x"

@@ -14,6 +14,7 @@ from maxfollow_ros.arm.driver import load_driver
 from maxfollow_ros.arm.frames import BadReadingError
 from maxfollow_ros.arm.gripper import left_finger
 from maxfollow_ros.arm.hardware import HardwareSupervisor
+from maxfollow_ros.arm.readings import positions
 from maxfollow_ros.arm.supervisor import Patience, SimulationSupervisor, Supervisor
 from maxfollow_ros.arrays import Floats
 from maxfollow_ros.ensemble.legend import Bar, bars
@@ -78,11 +79,11 @@ class Onlooker:
         """The 7 joints and the model's 2 fingers, once all are known."""
         with contextlib.suppress(BadReadingError):
             self._senses.check_joints(since=-math.inf)
-            fingers = [track.position for track in self._senses.fingers]
+            fingers = positions(self._senses.fingers)
             if self.driver:
                 left, _ = left_finger(self.driver.gripper, self._senses.fingers[0])
-                fingers = [left, -left]
-            return np.array([*(track.position for track in self._senses.joints), *fingers])
+                fingers = np.array([left, -left])
+            return np.r_[positions(self._senses.joints), fingers]
         return None
 
     def object_pose(self) -> tuple[float, ...] | None:
